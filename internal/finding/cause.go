@@ -1,0 +1,113 @@
+package finding
+
+import "slices"
+
+// Cause says why something is stuck. Its value is the metric label, the
+// runbook anchor and the name of its test.
+type Cause string
+
+// The causes. Their values are public and never change.
+const (
+	Unknown Cause = "unknown"
+
+	Webhook           Cause = "webhook"
+	Finalizer         Cause = "finalizer"
+	NodeMissing       Cause = "node_missing"
+	NodeUnreachable   Cause = "node_unreachable"
+	NodeNotReady      Cause = "node_not_ready"
+	NetworkTeardown   Cause = "network_teardown"
+	KillFailed        Cause = "kill_failed"
+	ContainerLost     Cause = "container_lost"
+	ContainerRunning  Cause = "container_running"
+	ContainerStarting Cause = "container_starting"
+	DeviceTeardown    Cause = "device_teardown"
+	NodeCleanup       Cause = "node_cleanup"
+
+	PodsRemaining      Cause = "pods_remaining"
+	APIUnavailable     Cause = "api_unavailable"
+	ConversionWebhook  Cause = "conversion_webhook"
+	ContentFinalizer   Cause = "content_finalizer"
+	ContentRemaining   Cause = "content_remaining"
+	NamespaceFinalizer Cause = "namespace_finalizer"
+	ControllerSilent   Cause = "controller_silent"
+
+	PodStuck             Cause = "pod_stuck"
+	DoNotDisrupt         Cause = "do_not_disrupt"
+	PDBOverlap           Cause = "pdb_overlap"
+	PDBSyncFailed        Cause = "pdb_sync_failed"
+	PDBOperator          Cause = "pdb_operator"
+	PDBPodUnhealthy      Cause = "pdb_pod_unhealthy"
+	PDBWaiting           Cause = "pdb_waiting"
+	PDBImpossible        Cause = "pdb_impossible"
+	EvictionWebhook      Cause = "eviction_webhook"
+	PodReturns           Cause = "pod_returns"
+	VolumeAttached       Cause = "volume_attached"
+	LifecycleHook        Cause = "lifecycle_hook"
+	NamespaceTerminating Cause = "namespace_terminating"
+
+	ClaimInUse              Cause = "claim_in_use"
+	ClaimHeldByFinishedPods Cause = "claim_held_by_finished_pods"
+	SnapshotSource          Cause = "snapshot_source"
+	VolumeBound             Cause = "volume_bound"
+	ReclaimFailed           Cause = "reclaim_failed"
+	DetachFailed            Cause = "detach_failed"
+	InstancesRemaining      Cause = "instances_remaining"
+	DependentsRemaining     Cause = "dependents_remaining"
+
+	Error          Cause = "error"
+	OOMKilled      Cause = "oom_killed"
+	Evicted        Cause = "evicted"
+	NeverStarted   Cause = "never_started"
+	RunningTooLong Cause = "running_too_long"
+
+	// NamespaceGone is the cause of every stranded object.
+	NamespaceGone Cause = "namespace_gone"
+)
+
+// Subject is a family of findings that share one table of causes.
+type Subject string
+
+// The subjects.
+const (
+	Pods       Subject = "pod"
+	Namespaces Subject = "namespace"
+	Drains     Subject = "drain"
+	Preflights Subject = "preflight"
+	Resources  Subject = "resource"
+	Pruners    Subject = "pruner"
+	Strays     Subject = "stranded"
+)
+
+// Subjects lists every subject.
+var Subjects = []Subject{Pods, Namespaces, Drains, Preflights, Resources, Pruners, Strays}
+
+var causes = map[Subject][]Cause{
+	Pods: {
+		Webhook, Finalizer, NodeMissing, NodeUnreachable, NodeNotReady, NetworkTeardown, KillFailed,
+		ContainerLost, ContainerRunning, ContainerStarting, DeviceTeardown, NodeCleanup, Unknown,
+	},
+	Namespaces: {
+		PodsRemaining, APIUnavailable, Webhook, ConversionWebhook, ContentFinalizer, ContentRemaining,
+		NamespaceFinalizer, ControllerSilent, Unknown,
+	},
+	Drains: {
+		PodStuck, DoNotDisrupt, PDBOverlap, PDBSyncFailed, PDBOperator, PDBPodUnhealthy, PDBWaiting,
+		PDBImpossible, EvictionWebhook, PodReturns, VolumeAttached, LifecycleHook, Unknown,
+	},
+	Preflights: {
+		PodStuck, NamespaceTerminating, PDBOverlap, PDBSyncFailed, PDBOperator, PDBPodUnhealthy,
+		PDBWaiting, PDBImpossible, EvictionWebhook,
+	},
+	Resources: {
+		Webhook, ConversionWebhook, ClaimInUse, ClaimHeldByFinishedPods, SnapshotSource, VolumeBound,
+		ReclaimFailed, DetachFailed, InstancesRemaining, DependentsRemaining, Finalizer, Unknown,
+	},
+	Pruners: {Error, OOMKilled, ContainerLost, Evicted, NeverStarted, RunningTooLong, Unknown},
+	Strays:  {NamespaceGone},
+}
+
+// Causes lists a subject's causes in the order in which they are tried.
+func (s Subject) Causes() []Cause { return slices.Clone(causes[s]) }
+
+// Rank is a cause's place in the subject's table, which breaks ties between roots.
+func (s Subject) Rank(c Cause) int { return slices.Index(causes[s], c) }
