@@ -1,0 +1,103 @@
+// Package catalog is what the product knows of other software: its pruners,
+// its finalizers, and the budgets that operators hold on purpose.
+package catalog
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+)
+
+// Catalog holds the entries. In each list the first that matches wins, so a user's entries come first.
+type Catalog struct {
+	Pruners    []Pruner
+	Finalizers []Finalizer
+	Budgets    []OperatorBudget
+}
+
+// Pattern is a name in which each * stands for any text, slashes included.
+type Pattern string
+
+// Matches reports whether the whole name fits the pattern.
+func (p Pattern) Matches(name string) bool {
+	literal, rest, wild := strings.Cut(string(p), "*")
+	name, ok := strings.CutPrefix(name, literal)
+	if !ok || !wild {
+		return ok && name == ""
+	}
+	for i := range len(name) + 1 {
+		if Pattern(rest).Matches(name[i:]) {
+			return true
+		}
+	}
+	return false
+}
+
+// Pruner says how to find a pruner's runs. It has either CronJob or Pods.
+type Pruner struct {
+	Name string
+	// Namespaces is where it runs. It may be empty, for anywhere, only with CronJob.
+	Namespaces []string
+	// CronJob is the name of its CronJob.
+	CronJob Pattern
+	// Pods selects its pods.
+	Pods labels.Selector
+	// Revisioned pods are named NAME-REVISION[-retry-N]-NODE, and ordered by those numbers.
+	Revisioned bool
+}
+
+// Owns reports whether the pod is one that Pods selects.
+func (p *Pruner) Owns(pod *cluster.Pod) bool {
+	return p.Pods != nil && slices.Contains(p.Namespaces, pod.Namespace()) && p.Pods.Matches(pod.Labels())
+}
+
+// Finalizer describes a finalizer. Its texts complete "It is removed by ...",
+// "It waits for ..." and "If it is stripped, ...".
+type Finalizer struct {
+	Name                            Pattern
+	RemovedBy, WaitsFor, IfStripped string
+	// Risk is that of stripping it.
+	Risk finding.Risk
+	// Patience is how long it may take before its object counts as overdue.
+	Patience time.Duration
+	// Controller selects the pods that remove it, in any namespace. It is nil where they are not known.
+	Controller labels.Selector
+}
+
+// Finalizer looks a finalizer up. It returns nil for one that is not known.
+func (c *Catalog) Finalizer(name string) *Finalizer {
+	for i := range c.Finalizers {
+		if c.Finalizers[i].Name.Matches(name) {
+			return &c.Finalizers[i]
+		}
+	}
+	return nil
+}
+
+// OperatorBudget describes budgets that an operator holds at zero on purpose.
+// A budget must fit every field that is set.
+type OperatorBudget struct {
+	Operator        string
+	Namespace, Name Pattern
+	OwnerKind       string
+	Labels          labels.Selector
+	// Until completes "It holds the budget until ...". Advice is a sentence on how to help it get there.
+	Until, Advice string
+}
+
+// OperatorOf finds the operator that holds a budget. It returns nil where none is known.
+func (c *Catalog) OperatorOf(b *cluster.Budget) *OperatorBudget {
+	for i := range c.Budgets {
+		o := &c.Budgets[i]
+		if (o.Namespace == "" || o.Namespace.Matches(b.Namespace)) && (o.Name == "" || o.Name.Matches(b.Name)) &&
+			(o.OwnerKind == "" || o.OwnerKind == b.OwnerKind) && (o.Labels == nil || o.Labels.Matches(b.Labels)) {
+			return o
+		}
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package cluster
+
+import (
+	"time"
+
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// Budget is the record of a PodDisruptionBudget.
+type Budget struct {
+	Meta
+	Labels   Labels
+	Selector labels.Selector
+	// OwnerKind is the kind of its first owner.
+	OwnerKind string
+	// MinAvailable and MaxUnavailable are as written, or empty.
+	MinAvailable, MaxUnavailable string
+	// Since is when it last began or ceased to allow disruptions.
+	Since time.Time
+	// SyncError is the controller's message where it could not compute the budget.
+	SyncError string
+
+	Allowed, Healthy, Desired, Expected int32
+	// Disrupted counts evictions that the controller has not yet seen through.
+	Disrupted int
+	// Stale is true where the status is that of an earlier spec.
+	Stale bool
+	// EvictsUnhealthy is the AlwaysAllow policy.
+	EvictsUnhealthy bool
+}
+
+func newBudget(o *policyv1.PodDisruptionBudget) Record {
+	b := &Budget{
+		Meta:      newMeta(&o.ObjectMeta),
+		Labels:    NewLabels(o.Labels),
+		Selector:  selectorOf(o.Spec.Selector),
+		Allowed:   o.Status.DisruptionsAllowed,
+		Healthy:   o.Status.CurrentHealthy,
+		Desired:   o.Status.DesiredHealthy,
+		Expected:  o.Status.ExpectedPods,
+		Disrupted: len(o.Status.DisruptedPods),
+		Stale:     o.Status.ObservedGeneration < o.Generation,
+	}
+	if len(o.OwnerReferences) > 0 {
+		b.OwnerKind = o.OwnerReferences[0].Kind
+	}
+	if o.Spec.MinAvailable != nil {
+		b.MinAvailable = o.Spec.MinAvailable.String()
+	}
+	if o.Spec.MaxUnavailable != nil {
+		b.MaxUnavailable = o.Spec.MaxUnavailable.String()
+	}
+	if policy := o.Spec.UnhealthyPodEvictionPolicy; policy != nil {
+		b.EvictsUnhealthy = *policy == policyv1.AlwaysAllow
+	}
+	if c := meta.FindStatusCondition(o.Status.Conditions, policyv1.DisruptionAllowedCondition); c != nil {
+		b.Since = timeOf(&c.LastTransitionTime)
+		if c.Reason == policyv1.SyncFailedReason {
+			if b.SyncError = clip(c.Message); b.SyncError == "" {
+				b.SyncError = c.Reason
+			}
+		}
+	}
+	return b
+}

@@ -1,0 +1,42 @@
+package cluster
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// CRD is the record of a CustomResourceDefinition. Its name is the resource's, as kubectl takes it.
+type CRD struct {
+	Meta
+	Group, Kind string
+	// Converter is the Service of its conversion webhook. It is zero where there
+	// is none, or where a single version means that it is never called.
+	Converter   Key
+	Terminating Condition
+}
+
+func (c *CRD) link() Key { return Key{c.Group, c.Kind} }
+
+// crdObject leaves out the schemas, which are most of a CRD.
+type crdObject struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Group      string
+		Names      struct{ Kind string }
+		Versions   []struct{}
+		Conversion struct {
+			Webhook struct{ ClientConfig struct{ Service Key } }
+		}
+	}
+	Status struct{ Conditions conditions }
+}
+
+func newCRD(o *crdObject) Record {
+	c := &CRD{Meta: newMeta(&o.ObjectMeta), Group: o.Spec.Group, Kind: o.Spec.Names.Kind, Terminating: o.Status.Conditions.find("Terminating")}
+	if len(o.Spec.Versions) > 1 {
+		c.Converter = o.Spec.Conversion.Webhook.ClientConfig.Service
+	}
+	if c.Terminating.Reason == "InstanceDeletionFailed" {
+		c.Meta = c.withProblem(c.Terminating.Message)
+	}
+	return c
+}

@@ -1,0 +1,89 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Machine is the record of an OpenShift or Cluster API Machine.
+type Machine struct {
+	Meta
+	Node string
+	// PreDrainHooks and PreTerminateHooks are the names of its lifecycle hooks.
+	PreDrainHooks, PreTerminateHooks []string
+	// SkipsDrain is true where an annotation excludes the node from draining.
+	SkipsDrain bool
+	// Drained is the drainer's word that it has finished.
+	Drained Condition
+	// Stage is Cluster API's Deleting condition, whose reason says what it waits for.
+	Stage Condition
+	// DrainStart and DetachStart are Cluster API's.
+	DrainStart, DetachStart time.Time
+	// Detached is Cluster API's older condition for volumes.
+	Detached Condition
+}
+
+func (m *Machine) link() Key { return Key{Name: m.Node} }
+
+type machineObject struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		LifecycleHooks struct{ PreDrain, PreTerminate []struct{ Name string } }
+	}
+	Status struct {
+		NodeRef    struct{ Name string }
+		Conditions conditions
+		// V1Beta2 holds the newer conditions where the object is served as v1beta1.
+		V1Beta2      struct{ Conditions conditions }
+		Deletion     struct{ NodeDrainStartTime, WaitForNodeVolumeDetachStartTime looseTime }
+		ErrorMessage string
+	}
+}
+
+func newOpenShiftMachine(o *machineObject) Record {
+	m := &Machine{
+		Meta:    newMeta(&o.ObjectMeta).withProblem(o.Status.ErrorMessage),
+		Node:    o.Status.NodeRef.Name,
+		Drained: o.Status.Conditions.find("Drained"),
+	}
+	_, m.SkipsDrain = o.Annotations["machine.openshift.io/exclude-node-draining"]
+	for _, hook := range o.Spec.LifecycleHooks.PreDrain {
+		m.PreDrainHooks = append(m.PreDrainHooks, hook.Name)
+	}
+	for _, hook := range o.Spec.LifecycleHooks.PreTerminate {
+		m.PreTerminateHooks = append(m.PreTerminateHooks, hook.Name)
+	}
+	return m
+}
+
+func newClusterAPIMachine(o *machineObject) Record {
+	status := &o.Status
+	m := &Machine{
+		Node:              status.NodeRef.Name,
+		PreDrainHooks:     hooksOf(o, "pre-drain.delete.hook.machine.cluster.x-k8s.io"),
+		PreTerminateHooks: hooksOf(o, "pre-terminate.delete.hook.machine.cluster.x-k8s.io"),
+		Drained:           status.Conditions.find("DrainingSucceeded"),
+		Detached:          status.Conditions.find("VolumeDetachSucceeded"),
+		Stage:             cmp.Or(status.Conditions.find("Deleting"), status.V1Beta2.Conditions.find("Deleting")),
+		DrainStart:        status.Deletion.NodeDrainStartTime.time(),
+		DetachStart:       status.Deletion.WaitForNodeVolumeDetachStartTime.time(),
+	}
+	m.Meta = newMeta(&o.ObjectMeta).withProblem(m.Stage.Message)
+	_, m.SkipsDrain = o.Annotations["machine.cluster.x-k8s.io/exclude-node-draining"]
+	return m
+}
+
+func hooksOf(o *machineObject, prefix string) []string {
+	var hooks []string
+	for key := range o.Annotations {
+		if strings.HasPrefix(key, prefix) {
+			hooks = append(hooks, key)
+		}
+	}
+	slices.Sort(hooks)
+	return hooks
+}

@@ -1,0 +1,254 @@
+package cluster
+
+import (
+	"hash/fnv"
+	"strings"
+	"time"
+	"unique"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Pod is the record of a pod. There is one for every pod in the cluster, so it
+// is 64 bytes and shares whatever its siblings have in common.
+type Pod struct {
+	Name string
+	// ID is a hash of the UID. It tells a pod from a later one of the same name.
+	ID uint64
+	// Detail is nil unless the pod is going away, failed, or is a run that has not started.
+	Detail *PodDetail
+	shape  unique.Handle[podShape]
+	node   unique.Handle[string]
+	// created and finished are Unix seconds, or 0.
+	created, finished uint32
+	Phase             Phase
+	Ready             bool
+}
+
+// podShape is what the pods of one workload have in common. The runtime frees
+// an interned shape with the last pod that has it.
+type podShape struct {
+	namespace            string
+	labels               Labels
+	ownerKind, ownerName string
+	claims               string
+	doNotDisrupt         string
+	traits               Trait
+}
+
+// Phase is a pod's phase.
+type Phase uint8
+
+// The phases. PhaseUnknown also stands for an empty status.
+const (
+	PhaseUnknown Phase = iota
+	Pending
+	Running
+	Succeeded
+	Failed
+)
+
+var phases = map[corev1.PodPhase]Phase{
+	corev1.PodPending: Pending, corev1.PodRunning: Running, corev1.PodSucceeded: Succeeded, corev1.PodFailed: Failed,
+}
+
+// Trait is a yes-or-no fact about a pod.
+type Trait uint8
+
+// The traits.
+const (
+	Mirror Trait = 1 << iota
+	Ignored
+	UsesEmptyDir
+	ToleratesCordon
+	ToleratesAutoscaler
+	ToleratesKarpenter
+	// NotSafeToEvict is the cluster autoscaler's opt-out.
+	NotSafeToEvict
+)
+
+// Namespace is the pod's namespace.
+func (p *Pod) Namespace() string { return p.shape.Value().namespace }
+
+// Key is the pod's namespace and name.
+func (p *Pod) Key() Key { return Key{p.Namespace(), p.Name} }
+
+// Node is empty until the pod is scheduled.
+func (p *Pod) Node() string { return p.node.Value() }
+
+// Labels are the pod's labels.
+func (p *Pod) Labels() Labels { return p.shape.Value().labels }
+
+// Is reports whether the pod has a trait.
+func (p *Pod) Is(t Trait) bool { return p.shape.Value().traits&t != 0 }
+
+// Controller is the kind and name of the pod's controller, both empty for a bare pod.
+func (p *Pod) Controller() (kind, name string) {
+	shape := p.shape.Value()
+	return shape.ownerKind, shape.ownerName
+}
+
+// Workload is the pod's top controller as KIND/NAME, as far as the pod itself shows.
+func (p *Pod) Workload() string {
+	kind, name := p.Controller()
+	if kind == "" {
+		return ""
+	}
+	if hash := p.Labels().Get("pod-template-hash"); kind == "ReplicaSet" && hash != "" {
+		if deployment, ok := strings.CutSuffix(name, "-"+hash); ok {
+			return "Deployment/" + deployment
+		}
+	}
+	if config := p.Labels().Get("deploymentconfig"); kind == "ReplicationController" && config != "" {
+		return "DeploymentConfig/" + config
+	}
+	return kind + "/" + name
+}
+
+// UsesClaim reports whether the pod refers to a claim in its namespace.
+func (p *Pod) UsesClaim(name string) bool {
+	for claim := range strings.SplitSeq(p.shape.Value().claims, separator) {
+		if claim == name {
+			return true
+		}
+	}
+	return false
+}
+
+// DoNotDisrupt is the value of Karpenter's opt-out annotation.
+func (p *Pod) DoNotDisrupt() string { return p.shape.Value().doNotDisrupt }
+
+// Created is when the pod was created.
+func (p *Pod) Created() time.Time { return fromUnix(p.created) }
+
+// Finished is when the last of its containers ended, where that is known.
+func (p *Pod) Finished() time.Time { return fromUnix(p.finished) }
+
+// Terminal reports whether the pod succeeded or failed.
+func (p *Pod) Terminal() bool { return p.Phase == Succeeded || p.Phase == Failed }
+
+// Deleting reports whether the pod's deletion was asked for.
+func (p *Pod) Deleting() bool { return p.Detail != nil && p.Detail.Deletion != nil }
+
+// Metadata implements Record. The UID is there only where the pod has Detail.
+func (p *Pod) Metadata() Meta {
+	if p.Detail != nil {
+		return p.Detail.Meta
+	}
+	return Meta{Key: p.Key(), Created: p.Created()}
+}
+
+func (p *Pod) troubled() bool { return p.Deleting() }
+func (p *Pod) link() Key      { return Key{Name: p.Node()} }
+
+func newPod(o *corev1.Pod) Record {
+	id := fnv.New64a()
+	id.Write([]byte(o.UID))
+	p := &Pod{
+		Name:     o.Name,
+		ID:       id.Sum64(),
+		shape:    unique.Make(shapeOf(o)),
+		node:     unique.Make(o.Spec.NodeName),
+		created:  toUnix(timeOf(&o.CreationTimestamp)),
+		finished: toUnix(lastFinish(o.Status.ContainerStatuses)),
+		Phase:    phases[o.Status.Phase],
+		Ready:    podCondition(o, corev1.PodReady).True(),
+	}
+	if needsDetail(o) {
+		p.Detail = newPodDetail(o)
+	}
+	return p
+}
+
+func shapeOf(o *corev1.Pod) podShape {
+	shape := podShape{
+		namespace:    o.Namespace,
+		labels:       NewLabels(o.Labels),
+		doNotDisrupt: o.Annotations["karpenter.sh/do-not-disrupt"],
+		traits:       traitsOf(o),
+	}
+	if owner := metav1.GetControllerOfNoCopy(o); owner != nil {
+		shape.ownerKind, shape.ownerName = owner.Kind, owner.Name
+	}
+	for i := range o.Spec.Volumes {
+		if claim := claimOf(o, &o.Spec.Volumes[i]); claim != "" {
+			shape.claims += claim + separator
+		}
+	}
+	return shape
+}
+
+func traitsOf(o *corev1.Pod) Trait {
+	var traits Trait
+	set := func(t Trait, has bool) {
+		if has {
+			traits |= t
+		}
+	}
+	_, mirror := o.Annotations[corev1.MirrorPodAnnotationKey]
+	set(Mirror, mirror)
+	set(Ignored, ignored(&o.ObjectMeta))
+	set(NotSafeToEvict, o.Annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"] == "false")
+	set(ToleratesCordon, tolerates(o, corev1.TaintNodeUnschedulable))
+	set(ToleratesAutoscaler, tolerates(o, autoscalerTaint))
+	set(ToleratesKarpenter, tolerates(o, karpenterTaint))
+	for i := range o.Spec.Volumes {
+		set(UsesEmptyDir, o.Spec.Volumes[i].EmptyDir != nil)
+	}
+	return traits
+}
+
+// tolerates reports whether the pod tolerates a NoSchedule taint that has this key and no value.
+func tolerates(o *corev1.Pod, key string) bool {
+	for _, t := range o.Spec.Tolerations {
+		if (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule) && (t.Key == "" || t.Key == key) &&
+			(t.Operator == corev1.TolerationOpExists || t.Value == "") {
+			return true
+		}
+	}
+	return false
+}
+
+func claimOf(o *corev1.Pod, volume *corev1.Volume) string {
+	switch {
+	case volume.PersistentVolumeClaim != nil:
+		return volume.PersistentVolumeClaim.ClaimName
+	case volume.Ephemeral != nil:
+		return o.Name + "-" + volume.Name
+	}
+	return ""
+}
+
+func podCondition(o *corev1.Pod, conditionType corev1.PodConditionType) Condition {
+	for i := range o.Status.Conditions {
+		if c := &o.Status.Conditions[i]; c.Type == conditionType {
+			return Condition{string(c.Status), c.Reason, clip(c.Message), timeOf(&c.LastTransitionTime)}
+		}
+	}
+	return Condition{}
+}
+
+func lastFinish(containers []corev1.ContainerStatus) time.Time {
+	var last time.Time
+	for i := range containers {
+		if ended := containers[i].State.Terminated; ended != nil && timeOf(&ended.FinishedAt).After(last) {
+			last = timeOf(&ended.FinishedAt)
+		}
+	}
+	return last
+}
+
+func toUnix(t time.Time) uint32 {
+	if t.IsZero() {
+		return 0
+	}
+	return uint32(t.Unix()) //nolint:gosec // Unsigned seconds last until 2106.
+}
+
+func fromUnix(seconds uint32) time.Time {
+	if seconds == 0 {
+		return time.Time{}
+	}
+	return time.Unix(int64(seconds), 0).UTC()
+}

@@ -1,0 +1,191 @@
+package cluster
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Snapshot is the indexed picture of a cluster at one moment.
+type Snapshot struct {
+	tables map[*Kind]*table
+	// homeless are the namespaces that hold objects and have no Namespace record.
+	homeless map[string]struct{}
+}
+
+// Coverage says how much of a kind is known. Records may be there without it;
+// only with it does the absence of one mean anything. The zero value is "not read".
+type Coverage struct {
+	// All is true where every object of the kind is there.
+	All bool
+	// Namespaces are those for which that holds, where All does not.
+	Namespaces []string
+	// AsOf is when the records were last known to be current. It is zero while they are.
+	AsOf time.Time
+	// Reason says why the kind is not wholly known, such as "forbidden".
+	Reason string
+}
+
+var noTable = newTable()
+
+func (s *Snapshot) table(kind *Kind) *table { return cmp.Or(s.tables[kind], noTable) }
+
+// Coverage says how much of a kind is known.
+func (s *Snapshot) Coverage(kind *Kind) Coverage { return s.table(kind).coverage }
+
+// Knows reports whether every object of a kind in a namespace is there. With "", it asks about the whole cluster.
+func (s *Snapshot) Knows(kind *Kind, namespace string) bool {
+	coverage := &s.table(kind).coverage
+	return coverage.All || (namespace != "" && slices.Contains(coverage.Namespaces, namespace))
+}
+
+// Has reports whether anything at all is known of a kind.
+func (s *Snapshot) Has(kind *Kind) bool {
+	t := s.table(kind)
+	return t.coverage.All || len(t.coverage.Namespaces) > 0 || len(t.rows) > 0
+}
+
+// Kinds lists the kinds that a source has read or tried to, by resource.
+func (s *Snapshot) Kinds() []*Kind {
+	return slices.SortedFunc(maps.Keys(s.tables), func(a, b *Kind) int {
+		return cmp.Or(strings.Compare(a.Plural, b.Plural), strings.Compare(a.Group, b.Group))
+	})
+}
+
+// KindOf finds a kind by its resource, as kubectl takes it. It returns nil for one that no source has read.
+func (s *Snapshot) KindOf(resource string) *Kind {
+	plural, group, _ := strings.Cut(resource, ".")
+	for kind := range s.tables {
+		if kind.Plural == plural && kind.Group == group {
+			return kind
+		}
+	}
+	return nil
+}
+
+// Follows reports whether the resource collector reports on a kind.
+func (s *Snapshot) Follows(kind *Kind) bool {
+	switch kind {
+	case Claims, Volumes, Attachments, CRDs:
+		return true
+	case Pods, Namespaces, Events:
+		return false
+	}
+	return s.table(kind).followed || !slices.Contains(Kinds, kind)
+}
+
+// Homeless lists the namespaces that hold objects and have no Namespace record.
+func (s *Snapshot) Homeless() []string { return slices.Sorted(maps.Keys(s.homeless)) }
+
+func (s *Snapshot) reviewHome(namespace string) {
+	if namespace != "" && s.Namespace(namespace) == nil {
+		for kind, t := range s.tables {
+			if kind != Events && len(t.rows[namespace]) > 0 {
+				s.homeless[namespace] = struct{}{}
+				return
+			}
+		}
+	}
+	delete(s.homeless, namespace)
+}
+
+// Occupied yields the namespaces that hold a kind, in no order.
+func (s *Snapshot) Occupied(kind *Kind) iter.Seq[string] { return maps.Keys(s.table(kind).rows) }
+
+// Count is the number of a kind's records in a namespace.
+func (s *Snapshot) Count(kind *Kind, namespace string) int { return len(s.table(kind).rows[namespace]) }
+
+// Get finds a record. R is the kind's record type, or Record. It returns nil where there is none.
+func Get[R Record](s *Snapshot, kind *Kind, key Key) R {
+	record, _ := s.table(kind).rows[key.Namespace][key.Name].(R)
+	return record
+}
+
+// In yields a kind's records in one namespace, in no order.
+func In[R Record](s *Snapshot, kind *Kind, namespace string) iter.Seq[R] {
+	return as[R](maps.Values(s.table(kind).rows[namespace]))
+}
+
+// All yields every record of a kind, in no order.
+func All[R Record](s *Snapshot, kind *Kind) iter.Seq[R] {
+	return as[R](func(yield func(Record) bool) {
+		for _, names := range s.table(kind).rows {
+			for _, record := range names {
+				if !yield(record) {
+					return
+				}
+			}
+		}
+	})
+}
+
+// Troubled yields a kind's records that are being deleted or otherwise need a look, in no order.
+func Troubled[R Record](s *Snapshot, kind *Kind) iter.Seq[R] {
+	return as[R](maps.Values(s.table(kind).troubled))
+}
+
+// OnNode yields the pods, attachments, Machines, NodeClaims or NodeMaintenances of a node, in no order.
+func OnNode[R Record](s *Snapshot, kind *Kind, node string) iter.Seq[R] {
+	return linked[R](s, kind, Key{Name: node})
+}
+
+func linked[R Record](s *Snapshot, kind *Kind, link Key) iter.Seq[R] {
+	return as[R](slices.Values(s.table(kind).linked[link]))
+}
+
+func as[R Record](records iter.Seq[Record]) iter.Seq[R] {
+	return func(yield func(R) bool) {
+		for record := range records {
+			if r, ok := record.(R); ok && !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+// Sorted collects records by namespace and name.
+func Sorted[R Record](records iter.Seq[R]) []R {
+	return slices.SortedFunc(records, func(a, b R) int { return a.Metadata().Compare(b.Metadata().Key) })
+}
+
+// Compare orders keys by namespace, then name.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(strings.Compare(k.Namespace, other.Namespace), strings.Compare(k.Name, other.Name))
+}
+
+// Pod finds a pod, or returns nil.
+func (s *Snapshot) Pod(key Key) *Pod { return Get[*Pod](s, Pods, key) }
+
+// Node finds a node, or returns nil.
+func (s *Snapshot) Node(name string) *Node { return Get[*Node](s, Nodes, Key{Name: name}) }
+
+// Namespace finds a namespace, or returns nil.
+func (s *Snapshot) Namespace(name string) *Namespace {
+	return Get[*Namespace](s, Namespaces, Key{Name: name})
+}
+
+// EventsAbout lists the events about an object of this API kind, newest first.
+func (s *Snapshot) EventsAbout(kind string, about Key) []*Event {
+	return slices.SortedFunc(linked[*Event](s, Events, eventLink(kind, about)), func(a, b *Event) int {
+		return cmp.Or(b.Last.Compare(a.Last), a.Compare(b.Key))
+	})
+}
+
+// SlicesOf yields a Service's endpoint slices.
+func (s *Snapshot) SlicesOf(service Key) iter.Seq[*EndpointSlice] {
+	return linked[*EndpointSlice](s, EndpointSlices, service)
+}
+
+// JobsOf yields a CronJob's Jobs.
+func (s *Snapshot) JobsOf(cronJob Key) iter.Seq[*Job] { return linked[*Job](s, Jobs, cronJob) }
+
+// CRDFor finds the CRD of an API kind, or returns nil.
+func (s *Snapshot) CRDFor(group, kind string) *CRD {
+	for crd := range linked[*CRD](s, CRDs, Key{group, kind}) {
+		return crd
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+package cluster
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// WebhookConfig is the record of a validating or mutating webhook configuration.
+type WebhookConfig struct {
+	Meta
+	Webhooks []Webhook
+}
+
+// Webhook is one admission webhook.
+type Webhook struct {
+	Name string
+	// Config is the name of its configuration.
+	Config   string
+	Mutating bool
+	// Service is zero for a webhook that is reached by URL.
+	Service    Key
+	Path       string
+	FailClosed bool
+	// Conditional is true where it has match conditions, which only the API server can evaluate.
+	Conditional         bool
+	Namespaces, Objects labels.Selector
+	rules               []admissionv1.RuleWithOperations
+}
+
+// Request is an API call as admission sees it. An empty Version stands for any.
+type Request struct {
+	Operation                             admissionv1.OperationType
+	Group, Version, Resource, Subresource string
+	Namespaced                            bool
+}
+
+// HasRuleFor reports whether one of the webhook's rules covers the request. Selectors are the caller's to check.
+func (w *Webhook) HasRuleFor(r Request) bool {
+	return slices.ContainsFunc(w.rules, func(rule admissionv1.RuleWithOperations) bool {
+		return allows(rule.Operations, r.Operation) && allows(rule.APIGroups, r.Group) &&
+			(r.Version == "" || allows(rule.APIVersions, r.Version)) && inScope(rule.Scope, r.Namespaced) &&
+			slices.ContainsFunc(rule.Resources, func(pattern string) bool {
+				resource, subresource, _ := strings.Cut(pattern, "/")
+				return (resource == "*" || resource == r.Resource) && (subresource == "*" || subresource == r.Subresource)
+			})
+	})
+}
+
+func allows[T ~string](list []T, value T) bool {
+	return slices.Contains(list, value) || slices.Contains(list, "*")
+}
+
+func inScope(scope *admissionv1.ScopeType, namespaced bool) bool {
+	return scope == nil || *scope == admissionv1.AllScopes || (*scope == admissionv1.NamespacedScope) == namespaced
+}
+
+func newValidatingConfig(o *admissionv1.ValidatingWebhookConfiguration) Record {
+	c := &WebhookConfig{Meta: newMeta(&o.ObjectMeta)}
+	for i := range o.Webhooks {
+		c.Webhooks = append(c.Webhooks, newWebhook(o.Name, &o.Webhooks[i]))
+	}
+	return c
+}
+
+func newMutatingConfig(o *admissionv1.MutatingWebhookConfiguration) Record {
+	c := &WebhookConfig{Meta: newMeta(&o.ObjectMeta)}
+	for i := range o.Webhooks {
+		m := &o.Webhooks[i]
+		w := newWebhook(o.Name, &admissionv1.ValidatingWebhook{
+			Name: m.Name, ClientConfig: m.ClientConfig, Rules: m.Rules, FailurePolicy: m.FailurePolicy,
+			NamespaceSelector: m.NamespaceSelector, ObjectSelector: m.ObjectSelector, MatchConditions: m.MatchConditions,
+		})
+		w.Mutating = true
+		c.Webhooks = append(c.Webhooks, w)
+	}
+	return c
+}
+
+func newWebhook(config string, o *admissionv1.ValidatingWebhook) Webhook {
+	w := Webhook{
+		Name:        o.Name,
+		Config:      config,
+		FailClosed:  o.FailurePolicy == nil || *o.FailurePolicy == admissionv1.Fail,
+		Conditional: len(o.MatchConditions) > 0,
+		Namespaces:  webhookSelector(o.NamespaceSelector),
+		Objects:     webhookSelector(o.ObjectSelector),
+		rules:       o.Rules,
+	}
+	if service := o.ClientConfig.Service; service != nil {
+		w.Service = Key{service.Namespace, service.Name}
+		if service.Path != nil {
+			w.Path = *service.Path
+		}
+	} else if o.ClientConfig.URL != nil {
+		if parsed, err := url.Parse(*o.ClientConfig.URL); err == nil {
+			w.Path = parsed.Path
+		}
+	}
+	return w
+}
+
+// webhookSelector applies the API's default: a missing selector matches everything.
+func webhookSelector(selector *metav1.LabelSelector) labels.Selector {
+	if selector == nil {
+		return labels.Everything()
+	}
+	return selectorOf(selector)
+}
