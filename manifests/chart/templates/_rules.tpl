@@ -1,0 +1,132 @@
+{{/*
+The rule groups: files/rules.yaml with its ${placeholders} filled from .Values.prometheusRule.
+*/}}
+{{- define "teardown-exporter.rules.groups" -}}
+{{- $source := .Files.Get "files/rules.yaml" | fromYaml -}}
+{{- $values := .Values.prometheusRule -}}
+{{- include "teardown-exporter.rules.check" (dict "source" $source "values" $values) -}}
+
+{{- $settings := include "teardown-exporter.rules.settings" (dict "source" $source "root" .) | fromJson -}}
+{{- $rules := $source.records -}}
+{{- $warning := list -}}
+{{- range $source.alerts -}}
+  {{- if not (get ($values.disabled | default dict) .rule.alert) -}}
+    {{- $severity := get ($values.severities | default dict) .rule.alert | default .rule.labels.severity | toString -}}
+    {{- $rule := deepCopy .rule -}}
+    {{- range $key, $value := $values.additionalRuleLabels -}}
+      {{- $_ := set $rule.labels $key (toString $value) -}}
+    {{- end -}}
+    {{- $_ := set $rule.labels "severity" $severity -}}
+    {{- $warns := not (has $severity (list "info" "none")) -}}
+    {{- if $warns -}}
+      {{- $warning = append $warning $rule.alert -}}
+    {{- end -}}
+
+    {{- if not .droppedExpr -}}
+      {{- $rules = append $rules $rule -}}
+    {{- else if $warns -}}
+      {{- $dropped := set (omit (deepCopy $rule) "for") "expr" .droppedExpr -}}
+      {{- $_ := set $dropped.labels "severity" "info" -}}
+      {{- $rules = concat $rules (list $rule $dropped) -}}
+    {{- else -}}
+      {{- $rules = append $rules (set (omit $rule "for") "expr" .wholeExpr) -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+
+{{- /* ${Alert.threshold} is where that alert quiets others: never, unless it warns. */ -}}
+{{- $text := toRawJson $rules -}}
+{{- range $warning -}}
+  {{- $text = replace (printf "${%s." .) "${" $text -}}
+{{- end -}}
+{{- $text = regexReplaceAllLiteral `\$\{Teardown\w+\.\w+\}` $text "Inf" -}}
+{{- range $key, $value := $settings -}}
+  {{- $text = replace (printf "${%s}" $key) (toRawJson $value | trimPrefix `"` | trimSuffix `"`) $text -}}
+{{- end -}}
+{{- list (dict "name" $source.group "rules" (mustFromJson $text)) | toYaml -}}
+{{- end -}}
+
+{{/*
+Every placeholder's text, as JSON.
+*/}}
+{{- define "teardown-exporter.rules.settings" -}}
+{{- $values := .root.Values.prometheusRule -}}
+{{- $name := include "teardown-exporter.fullname" .root -}}
+{{- $namespace := include "teardown-exporter.namespace" .root -}}
+{{- $settings := dict
+  "runbookUrl" ($values.runbookUrl | default (printf "http://%s.%s.svc:%v/runbooks" $name $namespace .root.Values.service.port) | trimSuffix "/")
+  "runbookUrlSuffix" ($values.runbookUrlSuffix | default "")
+  "namespace" ($values.alertNamespace | default $namespace)
+  "jobSelector" ($values.jobSelector | default (printf "job=%q" $name)) -}}
+{{- $given := $values.thresholds | default dict -}}
+{{- range $key, $default := .source.durations -}}
+  {{- $duration := ternary (get $given $key) $default (hasKey $given $key) | toString -}}
+  {{- $_ := set $settings $key (include "teardown-exporter.rules.seconds" (dict "key" $key "duration" $duration)) -}}
+  {{- $_ := set $settings (print $key ".duration") $duration -}}
+{{- end -}}
+{{- range $key, $default := .source.counts -}}
+  {{- $count := ternary (get $given $key) $default (hasKey $given $key) | toString -}}
+  {{- if not (regexMatch `^[1-9]\d*$` $count) -}}
+    {{- fail (printf "prometheusRule.thresholds.%s is %q: give a whole number above 0, such as %v" $key $count $default) -}}
+  {{- end -}}
+  {{- $_ := set $settings $key $count -}}
+{{- end -}}
+{{- toJson $settings -}}
+{{- end -}}
+
+{{/*
+A Prometheus duration as a number of seconds.
+*/}}
+{{- define "teardown-exporter.rules.seconds" -}}
+{{- $units := dict "w" 604800 "d" 86400 "h" 3600 "m" 60 "s" 1 -}}
+{{- $seconds := 0 -}}
+{{- if regexMatch `^(\d+w)?(\d+d)?(\d+h)?(\d+m)?(\d+s)?$` .duration -}}
+  {{- range regexFindAll `\d+[a-z]` .duration -1 -}}
+    {{- $seconds = add $seconds (mul (regexFind `\d+` . | atoi) (get $units (regexFind `[a-z]` .))) -}}
+  {{- end -}}
+{{- end -}}
+{{- if not $seconds -}}
+  {{- fail (printf "prometheusRule.thresholds.%s is %q: give a duration above 0, such as 90s, 20m, 1h30m or 2d" .key .duration) -}}
+{{- end -}}
+{{- $seconds -}}
+{{- end -}}
+
+{{/*
+Fails on a value that would be ignored, or would break the rules.
+*/}}
+{{- define "teardown-exporter.rules.check" -}}
+{{- $alerts := list -}}
+{{- range .source.alerts -}}
+  {{- $alerts = append $alerts .rule.alert -}}
+{{- end -}}
+{{- range $field, $known := dict "disabled" $alerts "severities" $alerts "thresholds" (keys .source.durations .source.counts) -}}
+  {{- range $key, $_ := get $.values $field | default dict -}}
+    {{- if not (has $key $known) -}}
+      {{- fail (printf "prometheusRule.%s.%s is unknown: use one of %s" $field $key (sortAlpha $known | join ", ")) -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- range $key, $value := .values.disabled -}}
+  {{- if not (kindIs "bool" $value) -}}
+    {{- fail (printf "prometheusRule.disabled.%s is %q: give true or false, without quotes" $key (toString $value)) -}}
+  {{- end -}}
+{{- end -}}
+{{- range $key, $_ := .values.additionalRuleLabels -}}
+  {{- if has $key $.source.identity -}}
+    {{- fail (printf "prometheusRule.additionalRuleLabels.%s would overwrite a label that tells alerts apart: choose another name" $key) -}}
+  {{- else if not (regexMatch `^[a-zA-Z_]\w*$` $key) -}}
+    {{- fail (printf "prometheusRule.additionalRuleLabels.%s is no Prometheus label name: use letters, digits and underscores" $key) -}}
+  {{- end -}}
+{{- end -}}
+{{- $matcher := `\s*[a-zA-Z_]\w*\s*(=|!=|=~|!~)\s*("([^"\\]|\\.)*"|'([^'\\]|\\.)*')\s*` -}}
+{{- with .values.jobSelector -}}
+  {{- if not (regexMatch (printf "^%s(,%s)*$" $matcher $matcher) .) -}}
+    {{- fail (printf `prometheusRule.jobSelector is '%s': give label matchers without braces, such as job="teardown-exporter"` .) -}}
+  {{- end -}}
+{{- end -}}
+{{- with .values.runbookUrl -}}
+  {{- if not (regexMatch `^https?://[^\s#?]+$` .) -}}
+    {{- fail (printf "prometheusRule.runbookUrl is %q: give the http or https address of a folder, with no query or fragment" .) -}}
+  {{- end -}}
+{{- end -}}
+{{- end -}}

@@ -1,0 +1,14 @@
+{{- /* Rendered even when off, so that a bad value fails before the day it is turned on. */ -}}
+{{- $groups := include "teardown-exporter.rules.groups" . -}}
+{{- if .Values.prometheusRule.enabled }}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: {{ include "teardown-exporter.fullname" . }}
+  namespace: {{ .Values.prometheusRule.namespace | default (include "teardown-exporter.namespace" .) }}
+  labels:
+    {{- include "teardown-exporter.labels" . | fromYaml | merge (dict) (.Values.prometheusRule.additionalLabels | default dict) | toYaml | nindent 4 }}
+spec:
+  groups:
+    {{- $groups | nindent 4 }}
+{{- end }}
