@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -48,6 +49,7 @@ type Cluster struct {
 	dir     string
 	cert    Cert
 	mapper  *restmapper.DeferredDiscoveryRESTMapper
+	loading sync.Mutex
 
 	etcd, apiServer, controllers *Process
 }
@@ -147,7 +149,7 @@ func (c *Cluster) StartAPIServer(tb testing.TB) {
 // KillAPIServer ends the API server with SIGKILL. Put and Remove still work, for kinds that were used before.
 func (c *Cluster) KillAPIServer() { c.apiServer.Kill() }
 
-// StartControllers starts the controller manager, and waits until it is at work.
+// StartControllers starts the controller manager, and waits until it has made the default account.
 func (c *Cluster) StartControllers(tb testing.TB) {
 	tb.Helper()
 	controllers := []string{"*"}

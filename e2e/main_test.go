@@ -1,0 +1,17 @@
+// Package e2e tests the built binary among real servers.
+package e2e
+
+import (
+	"testing"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/testenv"
+)
+
+// shared is for tests that keep to their own nodes and namespaces. One that loads
+// the incidents, or breaks something for the whole cluster, starts its own control plane.
+var shared testenv.Shared
+
+func TestMain(m *testing.M) {
+	defer shared.Stop()
+	m.Run()
+}
