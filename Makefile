@@ -1,0 +1,38 @@
+# KUBERNETES_VERSION picks the release that tests and benchmarks run against, as in
+# `make test KUBERNETES_VERSION=1.29.4`. BENCH picks benchmarks by name.
+BENCH ?= .
+
+# ./... leaves out a directory named testdata.
+PACKAGES := ./... ./testdata
+BINARY := $(CURDIR)/bin/teardown-exporter
+
+SHELL := /usr/bin/env bash
+export PATH := $(PATH):$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/teardown-exporter/tools/bin
+
+.PHONY: build test bench lint generate tools
+
+build:
+	go build -o $(BINARY) ./cmd/teardown-exporter
+
+# -count=1, because Go's test cache cannot see that the binary or a server has changed.
+test: tools build
+	go build -race -o $(BINARY)-race ./cmd/teardown-exporter
+	TEARDOWN_EXPORTER_BINARY=$(BINARY) TEARDOWN_EXPORTER_RACE_BINARY=$(BINARY)-race \
+		go test -count=1 -parallel=4 -timeout=20m ./...
+
+# One package at a time, so that they do not measure one another.
+bench: build
+	scripts/install-tools control-plane
+	TEARDOWN_EXPORTER_BINARY=$(BINARY) go test -p=1 -run='^$$' -bench='$(BENCH)' -benchmem -timeout=2h ./...
+
+lint:
+	scripts/install-tools lint
+	golangci-lint run $(PACKAGES)
+	go vet $(PACKAGES)
+
+generate:
+	go run ./rules
+	go generate ./...
+
+tools:
+	scripts/install-tools test
