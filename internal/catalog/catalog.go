@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -30,12 +31,14 @@ func (p Pattern) Matches(name string) bool {
 	if !ok || !wild {
 		return ok && name == ""
 	}
-	for i := range len(name) + 1 {
-		if Pattern(rest).Matches(name[i:]) {
-			return true
+	for {
+		if literal, rest, wild = strings.Cut(rest, "*"); !wild {
+			return strings.HasSuffix(name, literal)
+		}
+		if _, name, ok = strings.Cut(name, literal); !ok {
+			return false
 		}
 	}
-	return false
 }
 
 // Pruner says how to find a pruner's runs. It has either CronJob or Pods.
@@ -65,18 +68,49 @@ type Finalizer struct {
 	Risk finding.Risk
 	// Patience is how long it may take before its object counts as overdue.
 	Patience time.Duration
+	// PatienceGiven lets a patience of zero stand against that of a later entry.
+	PatienceGiven bool
 	// Controller selects the pods that remove it, in any namespace. It is nil where they are not known.
 	Controller labels.Selector
 }
 
-// Finalizer looks a finalizer up. It returns nil for one that is not known.
+// vagueFinalizer is what holds for any finalizer. Not knowing what is lost, it assumes the worst.
+var vagueFinalizer = Finalizer{
+	RemovedBy:  "the controller that added it",
+	WaitsFor:   "that controller to clean up",
+	IfStripped: "whatever it would have cleaned up stays behind",
+	Risk:       finding.RiskDataLoss,
+}
+
+// Finalizer looks a finalizer up. Each field comes from the first matching entry
+// that gives it, and no text is left empty. It returns nil for one that is not known.
 func (c *Catalog) Finalizer(name string) *Finalizer {
+	var found *Finalizer
 	for i := range c.Finalizers {
-		if c.Finalizers[i].Name.Matches(name) {
-			return &c.Finalizers[i]
+		if entry := &c.Finalizers[i]; entry.Name.Matches(name) {
+			if found == nil {
+				found = &Finalizer{Name: entry.Name}
+			}
+			found.fillFrom(entry)
 		}
 	}
-	return nil
+	if found != nil {
+		found.fillFrom(&vagueFinalizer)
+	}
+	return found
+}
+
+func (f *Finalizer) fillFrom(other *Finalizer) {
+	f.RemovedBy = cmp.Or(f.RemovedBy, other.RemovedBy)
+	f.WaitsFor = cmp.Or(f.WaitsFor, other.WaitsFor)
+	f.IfStripped = cmp.Or(f.IfStripped, other.IfStripped)
+	f.Risk = cmp.Or(f.Risk, other.Risk)
+	if f.Patience == 0 && !f.PatienceGiven {
+		f.Patience, f.PatienceGiven = other.Patience, other.PatienceGiven
+	}
+	if f.Controller == nil {
+		f.Controller = other.Controller
+	}
 }
 
 // OperatorBudget describes budgets that an operator holds at zero on purpose.

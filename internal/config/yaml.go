@@ -1,0 +1,188 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// lineError is a fault at a known line.
+type lineError struct {
+	line    int
+	message string
+}
+
+func (e *lineError) Error() string { return fmt.Sprintf("line %d: %s", e.line, e.message) }
+
+func errorAt(n *yaml.Node, format string, args ...any) error {
+	return &lineError{n.Line, fmt.Sprintf(format, args...)}
+}
+
+// document finds the file's one document. It returns nil where there is none.
+func document(data []byte) (*yaml.Node, error) {
+	text, err := toUTF8(data)
+	if err != nil {
+		return nil, err
+	}
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var doc yaml.Node
+		switch err := decoder.Decode(&doc); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, syntaxError(err, text)
+		case isNull(doc.Content[0]):
+		case root != nil:
+			return nil, errorAt(&doc, "a second document starts here; merge it into the first")
+		default:
+			root = doc.Content[0]
+		}
+	}
+}
+
+// toUTF8 also finds the line of a bad character, which the YAML library does not.
+func toUTF8(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(textunicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, fmt.Errorf("%w; save the file as UTF-8", err)
+	}
+	at := bytes.IndexFunc(text, func(r rune) bool {
+		return r == utf8.RuneError || (unicode.IsControl(r) && !strings.ContainsRune("\t\r\n", r))
+	})
+	if at >= 0 {
+		return nil, &lineError{1 + bytes.Count(text[:at], []byte("\n")), "a character here is not text; save the file as UTF-8"}
+	}
+	return text, nil
+}
+
+func syntaxError(err error, text []byte) error {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	if !strings.HasPrefix(message, "line ") {
+		message = fmt.Sprintf("line %d: %s", firstBadLine(err, text), message)
+	}
+	return fmt.Errorf("%s; indent with spaces, and quote a value that starts with * or ! or holds a colon", message)
+}
+
+// firstBadLine finds where an error begins. The library gives no line for
+// the first, nor for an unknown alias, which is how it reads an unquoted pattern.
+func firstBadLine(err error, text []byte) int {
+	number, end := 0, 0
+	for line := range bytes.Lines(text) {
+		number, end = number+1, end+len(line)
+		if got := yaml.Unmarshal(text[:end], new(yaml.Node)); got != nil && got.Error() == err.Error() {
+			break
+		}
+	}
+	return number
+}
+
+func isNull(n *yaml.Node) bool { return n.ShortTag() == "!!null" }
+
+func resolve(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}
+
+// A reader stores one value. Where its error has no line, it gets that of the key.
+type reader func(*yaml.Node) error
+
+// fields are the keys that a mapping may have.
+type fields map[string]reader
+
+func (f fields) read(n *yaml.Node) error {
+	known := strings.Join(slices.Sorted(maps.Keys(f)), ", ")
+	if n.Kind != yaml.MappingNode {
+		return errorAt(n, "expected \"key: value\" lines here, with keys from: %s", known)
+	}
+	seen := map[string]int{}
+	for pair := range slices.Chunk(n.Content, 2) {
+		key := pair[0]
+		read, ok := f[key.Value]
+		if !ok {
+			return errorAt(key, "unknown key %q; the keys here are: %s", key.Value, known)
+		}
+		if line, again := seen[key.Value]; again {
+			return errorAt(key, "key %q is already on line %d; keep one", key.Value, line)
+		}
+		seen[key.Value] = key.Line
+		if err := read(resolve(pair[1])); err != nil {
+			if _, placed := errors.AsType[*lineError](err); placed {
+				return err
+			}
+			return errorAt(key, "%s %v", key.Value, err)
+		}
+	}
+	return nil
+}
+
+func scalar[T any](into *T, parse func(string) (T, error)) reader {
+	return func(n *yaml.Node) (err error) {
+		text := strings.TrimSpace(n.Value)
+		switch {
+		case n.Kind != yaml.ScalarNode:
+			return errors.New("must be one piece of text, not a list or a mapping")
+		case n.Tag != "" && !strings.HasPrefix(n.Tag, "!!"):
+			// YAML takes the start of the selector `!canary, app=web` for a tag, and drops it.
+			return errors.New("starts with !, so it needs quotes")
+		case isNull(n) || text == "":
+			return errors.New("is empty; give it a value or leave it out")
+		}
+		if *into, err = parse(text); err != nil {
+			return fmt.Errorf("%q is not valid: %w", text, err)
+		}
+		return nil
+	}
+}
+
+func oneOrMore[T any](into *[]T, parse func(string) (T, error)) reader {
+	return func(n *yaml.Node) error {
+		items := []*yaml.Node{n}
+		if n.Kind == yaml.SequenceNode {
+			items = n.Content
+		}
+		if len(items) == 0 {
+			return errors.New("is empty; give it a value or leave it out")
+		}
+		*into = make([]T, len(items))
+		for i, item := range items {
+			if err := scalar(&(*into)[i], parse)(resolve(item)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func entries[T any](into *[]T, read func(*yaml.Node) (entry T, identity string, err error)) reader {
+	return func(n *yaml.Node) error {
+		if n.Kind != yaml.SequenceNode && !isNull(n) {
+			return errors.New(`must be a list; start each entry with "- "`)
+		}
+		seen := map[string]int{}
+		for _, item := range n.Content {
+			entry, identity, err := read(resolve(item))
+			if err != nil {
+				return err
+			}
+			if line, again := seen[identity]; again {
+				return errorAt(item, "%s is already on line %d; keep one", identity, line)
+			}
+			seen[identity] = item.Line
+			*into = append(*into, entry)
+		}
+		return nil
+	}
+}
