@@ -48,10 +48,13 @@ var (
 	blockers  = plainRecord("node", metric.DrainBlocker, "node", "cause", "root")
 	cordons   = plainRecord("node", metric.NodeCordoned, metric.NodeCordoned.Labels...)
 	versions  = plainRecord("node", metric.NodeInfo, metric.NodeInfo.Labels...)
-	streaks   = plainRecord("pruner", metric.PrunerConsecutiveFailures, metric.PrunerConsecutiveFailures.Labels...)
-	failures  = record{
+	streaks   = record{
+		name: recordName("pruner", metric.PrunerConsecutiveFailures, "max"),
+		expr: merged(withoutTargetsNode(metric.PrunerConsecutiveFailures), metric.PrunerConsecutiveFailures.Labels...),
+	}
+	failures = record{
 		name: recordName("pod", metric.PrunerFailedRunAge, "current"),
-		expr: merged(metric.PrunerFailedRunAge.Name+`{superseded="false"}`, "namespace", "pruner", "node", "pod", "cause"),
+		expr: merged(withoutTargetsNode(metric.PrunerFailedRunAge, `superseded="false"`), "namespace", "pruner", "node", "pod", "cause"),
 	}
 	strays = plainRecord("namespace", metric.StrandedObjects, metric.StrandedObjects.Labels...)
 )
@@ -78,6 +81,15 @@ func merged(expr string, labels ...string) string {
 		}
 	}
 	return maxBy(labels, expr)
+}
+
+// withoutTargetsNode empties a CronJob's node label again, where a scrape that
+// does not honour labels has filled it with the node that the exporter runs on.
+func withoutTargetsNode(m *metric.Metric, matchers ...string) string {
+	raw := record{name: m.Name}
+	filled := raw.matching(append(matchers, `exported_namespace!=""`, `exported_node=""`)...) +
+		"\nand on (cluster, instance, node) " + metric.SourceUp.Name
+	return "max without (node) " + block(filled) + "\nor " + raw.matching(matchers...) + " unless " + block(filled)
 }
 
 // How a root must have been seen, one hold ago, to have settled.

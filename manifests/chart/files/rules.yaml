@@ -781,7 +781,14 @@ records:
       label_replace(
         label_replace(
           label_replace(
-            teardown_pruner_failed_run_age_seconds{superseded="false"},
+            max without (node) (
+              teardown_pruner_failed_run_age_seconds{superseded="false", exported_namespace!="", exported_node=""}
+              and on (cluster, instance, node) teardown_source_up
+            )
+            or teardown_pruner_failed_run_age_seconds{superseded="false"} unless (
+              teardown_pruner_failed_run_age_seconds{superseded="false", exported_namespace!="", exported_node=""}
+              and on (cluster, instance, node) teardown_source_up
+            ),
             "namespace", "$1", "exported_namespace", "(.+)"
           ),
           "pod", "$1", "exported_pod", "(.+)"
@@ -794,7 +801,14 @@ records:
     max by (cluster, namespace, exported_namespace, pruner, node) (
       label_replace(
         label_replace(
-          teardown_pruner_consecutive_failures,
+          max without (node) (
+            teardown_pruner_consecutive_failures{exported_namespace!="", exported_node=""}
+            and on (cluster, instance, node) teardown_source_up
+          )
+          or teardown_pruner_consecutive_failures unless (
+            teardown_pruner_consecutive_failures{exported_namespace!="", exported_node=""}
+            and on (cluster, instance, node) teardown_source_up
+          ),
           "namespace", "$1", "exported_namespace", "(.+)"
         ),
         "node", "$1", "exported_node", "(.+)"

@@ -1,0 +1,358 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	monitoringv1 "github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring/v1"
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/prometheus/prometheus/promql/parser"
+	"sigs.k8s.io/yaml"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/metric"
+	"github.com/teardown-exporter/teardown-exporter/internal/testenv"
+)
+
+// Stories are told in minutes, with one scrape and one evaluation in each.
+const (
+	lastMinute = 70
+	// No story has a change near the gap, so none may show one.
+	gapStart, gapEnd = 41, 45
+	exporterNS       = "teardown-exporter"
+)
+
+// story is what the exporter reports, and exactly which alerts fire in each minute.
+type story struct {
+	name   string
+	series []series
+	want   []firing
+}
+
+// span is the minutes from start up to, but not including, end.
+type span struct{ start, end int }
+
+var always = span{0, lastMinute + 1}
+
+func (s span) has(minute int) bool { return s.start <= minute && minute < s.end }
+
+type series struct {
+	span
+	metric      *metric.Metric
+	labels      map[string]string
+	first, step float64
+}
+
+// age is a series that grows with the clock, from this value at its start.
+func age(m *metric.Metric, labels string, first time.Duration) series {
+	return series{span: always, metric: m, labels: parseLabels(labels), first: first.Seconds(), step: 60}
+}
+
+func level(m *metric.Metric, labels string, value float64) series {
+	return series{span: always, metric: m, labels: parseLabels(labels), first: value}
+}
+
+func (s series) from(minute int) series  { s.start = minute; return s }
+func (s series) until(minute int) series { s.end = minute; return s }
+
+// up is Prometheus's own series. A story that has none gets a healthy one.
+var up = &metric.Metric{Name: "up"}
+
+type firing struct {
+	span
+	alert    finding.Alert
+	severity string
+	labels   map[string]string
+}
+
+func warning(alert finding.Alert, labels string) firing {
+	return firing{span: always, alert: alert, severity: "warning", labels: parseLabels(labels)}
+}
+
+func info(alert finding.Alert, labels string) firing {
+	return warning(alert, labels).as("info")
+}
+
+func (f firing) as(severity string) firing { f.severity = severity; return f }
+func (f firing) from(minute int) firing    { f.start = minute; return f }
+func (f firing) until(minute int) firing   { f.end = minute; return f }
+
+// parseLabels reads "a=b c=d". A later value replaces an earlier one.
+func parseLabels(text string) map[string]string {
+	parsed := map[string]string{}
+	for pair := range strings.FieldsSeq(text) {
+		name, value, _ := strings.Cut(pair, "=")
+		parsed[name] = value
+	}
+	return parsed
+}
+
+// setup is one way to scrape the exporter and evaluate the rules.
+type setup struct {
+	name string
+	// target has the labels that service discovery adds, besides job and instance.
+	target string
+	// renames is honor_labels: false. enforces is OpenShift's user-workload monitoring.
+	renames, enforces bool
+	replicas          int
+	// restarts loses the scrapes in the gap, after which the exporter is another pod.
+	restarts bool
+}
+
+const serviceMonitor = "namespace=" + exporterNS + " pod=exporter service=exporter"
+
+var (
+	plain  = setup{name: "static target", replicas: 1}
+	setups = []setup{
+		{name: "static target, restart", replicas: 1, restarts: true},
+		{name: "honorLabels, two replicas", target: serviceMonitor, replicas: 2},
+		{name: "renamed labels, two replicas", target: serviceMonitor + " node=host", renames: true, replicas: 2},
+		{name: "user-workload monitoring, restart", target: serviceMonitor, renames: true, enforces: true, replicas: 1, restarts: true},
+	}
+)
+
+// scrape returns the series that Prometheus would store, with a cluster label unless it is empty.
+func (u setup) scrape(t *testing.T, cluster string, all []series) (stored []inputSeries) {
+	t.Helper()
+	if !slices.ContainsFunc(all, func(s series) bool { return s.metric == up }) {
+		all = append(slices.Clone(all), level(up, "", 1), level(metric.SourceUp, "source=namespaces", 1))
+	}
+	lives := slices.Repeat([]span{always}, u.replicas)
+	if u.restarts {
+		lives = []span{{0, gapStart}, {gapEnd, always.end}}
+	}
+	for i, life := range lives {
+		byLabels := map[string][]series{}
+		for _, s := range all {
+			key := u.stored(t, s, cluster, i)
+			byLabels[key] = append(byLabels[key], s)
+		}
+		for key, parts := range byLabels {
+			stored = append(stored, inputSeries{Series: key, Values: values(parts, life)})
+		}
+	}
+	return stored
+}
+
+func (u setup) stored(t *testing.T, s series, cluster string, replica int) string {
+	t.Helper()
+	target := parseLabels(u.target + " job=teardown-exporter instance=exporter cluster=" + cluster)
+	for _, name := range []string{"instance", "pod", "node"} {
+		if target[name] != "" {
+			target[name] += fmt.Sprint("-", replica)
+		}
+	}
+	for name := range s.labels {
+		if !slices.Contains(s.metric.Labels, name) {
+			t.Fatalf("%s has no label %s", s.metric.Name, name)
+		}
+	}
+	for _, name := range s.metric.Labels {
+		if u.renames && target[name] != "" {
+			target["exported_"+name] = s.labels[name]
+		} else {
+			target[name] = s.labels[name]
+		}
+	}
+	return selector(s.metric.Name, target)
+}
+
+func selector(name string, set map[string]string) string {
+	return name + labels.FromMap(set).WithoutEmpty().String()
+}
+
+// values writes promtool's notation. A series that a scrape lacks goes stale, as in Prometheus.
+func values(parts []series, life span) string {
+	var samples []string
+	missing := "_"
+	for minute := range always.end {
+		i := slices.IndexFunc(parts, func(s series) bool { return s.has(minute) })
+		if i < 0 || !life.has(minute) {
+			samples, missing = append(samples, missing), "_"
+			continue
+		}
+		value := parts[i].first + parts[i].step*float64(minute-parts[i].start)
+		samples, missing = append(samples, fmt.Sprintf("%.0f", value)), "stale"
+	}
+	return strings.Join(samples, " ")
+}
+
+// alertLabels are those that an alert has under this set-up, without its name.
+func (u setup) alertLabels(f firing, cluster string) map[string]string {
+	set := maps.Clone(f.labels)
+	set["severity"], set["cluster"] = f.severity, cluster
+	if u.renames {
+		set["exported_namespace"] = set["namespace"]
+	}
+	if u.enforces || set["namespace"] == "" {
+		set["namespace"] = exporterNS
+	}
+	maps.DeleteFunc(set, func(_, value string) bool { return value == "" })
+	return set
+}
+
+// play checks every minute of every story. Each story is a cluster of its own
+// in one Prometheus, and they all use the same names, so they must stay apart.
+func (u setup) play(t *testing.T, rules monitoringv1.PrometheusRuleSpec, stories []story) {
+	t.Helper()
+	var group testGroup
+	for _, s := range stories {
+		group.Input = append(group.Input, u.scrape(t, strings.ReplaceAll(s.name, " ", "_"), s.series)...)
+		group.Queries = append(group.Queries, u.timeline(strings.ReplaceAll(s.name, " ", "_"), s.want)...)
+	}
+	u.run(t, rules, group)
+}
+
+func (u setup) timeline(cluster string, want []firing) (queries []queryTest) {
+	for minute := range always.end {
+		query := queryTest{Expr: fmt.Sprintf(`ALERTS{cluster=%q, alertstate="firing"}`, cluster), At: fmt.Sprint(minute, "m")}
+		for _, f := range want {
+			if f.has(minute) {
+				set := u.alertLabels(f, cluster)
+				set["alertname"], set["alertstate"] = string(f.alert), "firing"
+				query.Samples = append(query.Samples, sample{Labels: selector("ALERTS", set), Value: 1})
+			}
+		}
+		queries = append(queries, query)
+	}
+	return queries
+}
+
+// run hands one group of tests to `promtool test rules`.
+func (u setup) run(t *testing.T, rules monitoringv1.PrometheusRuleSpec, group testGroup) {
+	t.Helper()
+	if u.enforces {
+		rules = enforceNamespace(t, rules)
+	}
+	group.Interval = "1m"
+	file := writeYAML(t, testFile{RuleFiles: []string{writeYAML(t, rules)}, Interval: "1m", Tests: []testGroup{group}})
+	if r := testenv.Run(t, exec.Command(testenv.Tool(t, "promtool"), "test", "rules", file)); r.Status != 0 {
+		lines := strings.Split(r.Stdout+r.Stderr, "\n")
+		t.Errorf("promtool, up to its 60th line:\n%s", strings.Join(lines[:min(len(lines), 60)], "\n"))
+	}
+}
+
+// enforceNamespace does what the Prometheus operator does for enforcedNamespaceLabel:
+// every selector gets the rule's namespace, and so does every result.
+func enforceNamespace(t *testing.T, rules monitoringv1.PrometheusRuleSpec) monitoringv1.PrometheusRuleSpec {
+	t.Helper()
+	rules = *rules.DeepCopy()
+	for i := range rules.Groups[0].Rules {
+		rule := &rules.Groups[0].Rules[i]
+		expr := parseExpr(t, rule.Expr.StrVal)
+		for _, s := range selectors(expr) {
+			s.LabelMatchers = slices.DeleteFunc(s.LabelMatchers, func(m *labels.Matcher) bool { return m.Name == "namespace" })
+			s.LabelMatchers = append(s.LabelMatchers, labels.MustNewMatcher(labels.MatchEqual, "namespace", exporterNS))
+		}
+		rule.Expr.StrVal = expr.String()
+		if rule.Labels == nil {
+			rule.Labels = map[string]string{}
+		}
+		rule.Labels["namespace"] = exporterNS
+	}
+	return rules
+}
+
+func parseExpr(t *testing.T, text string) parser.Expr {
+	t.Helper()
+	expr, err := parser.NewParser(parser.Options{}).ParseExpr(text)
+	if err != nil {
+		t.Fatalf("%v in\n%s", err, text)
+	}
+	return expr
+}
+
+func selectors(expr parser.Expr) (found []*parser.VectorSelector) {
+	parser.Inspect(expr, func(node parser.Node, _ []parser.Node) error {
+		if s, ok := node.(*parser.VectorSelector); ok {
+			found = append(found, s)
+		}
+		return nil
+	})
+	return found
+}
+
+// holdMinutes is how long an alert outlasts its series. Prometheus 3 leaves the
+// sample on a range's left edge out, and so lets go one evaluation sooner.
+func holdMinutes(t *testing.T) int {
+	t.Helper()
+	r := testenv.Run(t, exec.Command(testenv.Tool(t, "promtool"), "--version"))
+	if strings.Contains(r.Stdout+r.Stderr, "version 2.") {
+		return 5
+	}
+	return 4
+}
+
+func shippedRules(t *testing.T) monitoringv1.PrometheusRuleSpec {
+	t.Helper()
+	return readYAML[monitoringv1.PrometheusRuleSpec](t, "rules.yaml")
+}
+
+func readYAML[T any](t *testing.T, path string) (document T) {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err == nil {
+		err = yaml.UnmarshalStrict(content, &document)
+	}
+	if err != nil {
+		t.Fatalf("%s: %v", path, err)
+	}
+	return document
+}
+
+func writeYAML[T any](t *testing.T, document T) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "file.yaml")
+	content, err := yaml.Marshal(document)
+	if err == nil {
+		err = os.WriteFile(path, content, 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// The format of promtool's test files.
+type (
+	testFile struct {
+		RuleFiles []string    `json:"rule_files"`
+		Interval  string      `json:"evaluation_interval"`
+		Tests     []testGroup `json:"tests"`
+	}
+	testGroup struct {
+		Interval string        `json:"interval"`
+		Input    []inputSeries `json:"input_series"`
+		Queries  []queryTest   `json:"promql_expr_test"`
+		Alerts   []alertTest   `json:"alert_rule_test"`
+	}
+	inputSeries struct {
+		Series string `json:"series"`
+		Values string `json:"values"`
+	}
+	queryTest struct {
+		Expr    string   `json:"expr"`
+		At      string   `json:"eval_time"`
+		Samples []sample `json:"exp_samples"`
+	}
+	sample struct {
+		Labels string  `json:"labels"`
+		Value  float64 `json:"value"`
+	}
+	alertTest struct {
+		At     string        `json:"eval_time"`
+		Name   finding.Alert `json:"alertname"`
+		Alerts []wantedAlert `json:"exp_alerts"`
+	}
+	wantedAlert struct {
+		Labels      map[string]string `json:"exp_labels"`
+		Annotations map[string]string `json:"exp_annotations"`
+	}
+)
