@@ -66,7 +66,7 @@ func Start(tb testing.TB, options Options) *Cluster {
 func (c *Cluster) start(tb testing.TB) {
 	tb.Helper()
 	var err error
-	c.dir, err = os.MkdirTemp("", "testenv-")
+	c.dir, err = os.MkdirTemp("", "testenv-") //nolint:usetesting // A shared control plane outlives the test that starts it.
 	must(tb, err)
 	c.cert = newCert(tb, c.dir)
 	c.connect(tb)
