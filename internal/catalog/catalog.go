@@ -21,6 +21,11 @@ type Catalog struct {
 	Budgets    []OperatorBudget
 }
 
+// Builtin returns the entries that the product ships with.
+func Builtin() *Catalog {
+	return &Catalog{Pruners: pruners, Finalizers: finalizers, Budgets: budgets}
+}
+
 // Pattern is a name in which each * stands for any text, slashes included.
 type Pattern string
 

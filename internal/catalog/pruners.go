@@ -17,8 +17,3 @@ var pruners = []Pruner{
 	{Name: "image-pruner", Namespaces: []string{"openshift-image-registry"}, CronJob: "image-pruner"},
 	{Name: "tekton-resource-pruner", CronJob: "tekton-resource-pruner*"},
 }
-
-// Builtin returns the entries that the product ships with.
-func Builtin() *Catalog {
-	return &Catalog{Pruners: pruners}
-}

@@ -16,7 +16,7 @@ func Load(path string) (*catalog.Catalog, error) {
 	if path == "" {
 		return builtin, nil
 	}
-	data, err := os.ReadFile(path) //nolint:gosec // The user names the file.
+	data, err := os.ReadFile(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}

@@ -1,0 +1,59 @@
+package catalog
+
+import (
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+)
+
+// budgets leaves out the ordinary budgets that these operators also make, such as that of
+// CloudNativePG's replicas. The operator would restore an edited budget, so no advice touches one.
+var budgets = []OperatorBudget{
+	{
+		Operator: "Rook", Name: "rook-ceph-osd*",
+		Until:  "Ceph's placement groups are clean again after the last OSD that went down",
+		Advice: "Run ceph status in the Rook toolbox, bring back any OSD that is down, and let recovery finish.",
+	},
+	{
+		Operator: "Rook", Name: "rook-ceph-mon-pdb",
+		Until:  "Ceph's monitors can lose one more and keep their quorum",
+		Advice: "Run ceph status in the Rook toolbox, and bring back any monitor that is out of quorum.",
+	},
+	{
+		Operator: "Longhorn", Namespace: "*longhorn*", Name: "instance-manager-*",
+		Until:  "the node's volumes are detached and it holds no volume's last healthy replica",
+		Advice: "Detach the volumes that are still attached to the node, and give each volume a healthy replica on another node.",
+	},
+	{
+		Operator: "CloudNativePG", Name: "*-primary", Labels: hasLabel("cnpg.io/cluster"),
+		Until:  "a replica on another node has become the primary",
+		Advice: "Check that the database has a healthy replica on another node; a cluster of one instance needs a second before it can switch over.",
+	},
+	{
+		Operator: "ECK", OwnerKind: "Elasticsearch",
+		Until:  "Elasticsearch is green, and has more than one node for each of the master, data and ingest roles",
+		Advice: "Find out why Elasticsearch's shards are unassigned, or add a node for a role that has only one.",
+	},
+	{
+		Operator: "Strimzi", Labels: labels.Set{"strimzi.io/kind": "Kafka"}.AsSelector(),
+		Until:  "the other brokers are ready, or, with Drain Cleaner, until it has rolled the pod itself",
+		Advice: "Look for partitions that are short of in-sync replicas, and read the logs of the Cluster Operator and Drain Cleaner.",
+	},
+	{
+		Operator: "KubeVirt", Name: "kubevirt-disruption-budget-*",
+		Until:  "the virtual machine has migrated to another node",
+		Advice: "Look at the virtual machine's migrations and its LiveMigratable condition; one that cannot migrate has to be shut down by its owner.",
+	},
+	{
+		Operator: "OpenShift", Namespace: "openshift-*", Name: "*-guard-pdb",
+		Until:  "this component is healthy on the other control-plane nodes",
+		Advice: "Bring the component back on the other control-plane nodes, and drain only one of them at a time.",
+	},
+}
+
+func hasLabel(key string) labels.Selector {
+	exists, err := labels.NewRequirement(key, selection.Exists, nil)
+	if err != nil {
+		panic(err)
+	}
+	return labels.NewSelector().Add(*exists)
+}

@@ -1,0 +1,348 @@
+package catalog
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+)
+
+// A controller is listed only where its pods always run in the cluster, under a label that
+// no installer renames. Otherwise a managed or renamed one would be reported as not running.
+var (
+	longhornManager = labels.Set{"app": "longhorn-manager"}.AsSelector()
+	rookOperator    = labels.Set{"app": "rook-ceph-operator"}.AsSelector()
+	tektonChains    = labels.Set{"app": "tekton-chains-controller"}.AsSelector()
+	virtController  = labels.Set{"kubevirt.io": "virt-controller"}.AsSelector()
+)
+
+// runnerJob is the default time limit of a GitHub Actions job.
+const runnerJob = 6 * time.Hour
+
+// No risk here is none: stripping a finalizer always skips something.
+var finalizers = []Finalizer{
+	// Kubernetes itself.
+	{
+		Name: "kubernetes", Risk: finding.RiskDataLoss,
+		RemovedBy:  "the namespace controller",
+		WaitsFor:   "every object in the namespace to go, and every API to answer",
+		IfStripped: "the remaining objects are stranded, with no namespace",
+	},
+	{
+		Name: "foregroundDeletion", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the garbage collector",
+		WaitsFor:   "the dependents that block their owner to go",
+		IfStripped: "the owner goes first, and its dependents are still collected afterwards",
+	},
+	{
+		Name: "orphan", Risk: finding.RiskDataLoss,
+		RemovedBy:  "the garbage collector",
+		WaitsFor:   "the dependents to lose their reference to this owner",
+		IfStripped: "dependents that were meant to stay are deleted",
+	},
+	{
+		Name: "customresourcecleanup.apiextensions.k8s.io", Risk: finding.RiskDataLoss,
+		RemovedBy:  "the API server",
+		WaitsFor:   "every object of the CRD to go",
+		IfStripped: "its objects stay hidden in etcd, and come back when the CRD does",
+	},
+	{
+		Name: "batch.kubernetes.io/job-tracking", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the Job controller",
+		WaitsFor:   "the pod to be counted in its Job's status",
+		IfStripped: "the Job may miscount and run the work again, unless it is already gone",
+	},
+	{
+		Name: "resource.kubernetes.io/delete-protection", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the resource claim controller",
+		WaitsFor:   "the claim's devices to be released",
+		IfStripped: "a device that is still in use can be given to another pod",
+	},
+	{
+		Name: "service.kubernetes.io/load-balancer-cleanup", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the cloud controller manager",
+		WaitsFor:   "the cloud's load balancer to be deleted",
+		IfStripped: "the load balancer, its address and its firewall rules stay, and are still billed",
+	},
+
+	// Storage.
+	{
+		Name: "kubernetes.io/pvc-protection", Risk: finding.RiskDataLoss,
+		RemovedBy:  "the claim protection controller",
+		WaitsFor:   "the pods that refer to the claim to go",
+		IfStripped: "the volume can be deleted under a pod that still writes to it",
+	},
+	{
+		Name: "kubernetes.io/pv-protection", Risk: finding.RiskDataLoss,
+		RemovedBy:  "the volume protection controller",
+		WaitsFor:   "the volume to be released by its claim",
+		IfStripped: "the claim loses its volume, and the disk stays with nothing to track it",
+	},
+	{
+		Name: "kubernetes.io/pv-controller", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the persistent volume controller",
+		WaitsFor:   "the disk to be deleted",
+		IfStripped: "the disk stays in the storage system",
+	},
+	{
+		Name: "external-provisioner.volume.kubernetes.io/finalizer", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the CSI driver's provisioner",
+		WaitsFor:   "the disk to be deleted",
+		IfStripped: "the disk stays in the storage system",
+	},
+	{
+		Name: "external-attacher/*", Risk: finding.RiskDataLoss,
+		RemovedBy:  "the CSI driver's attacher",
+		WaitsFor:   "the disk to be detached",
+		IfStripped: "the disk stays attached to its node, and a second node may fail to attach it or write to it too",
+	},
+	{
+		Name: "provisioner.storage.kubernetes.io/cloning-protection", Risk: finding.RiskDataLoss,
+		RemovedBy:  "the CSI driver's provisioner",
+		WaitsFor:   "a clone of the claim to finish",
+		IfStripped: "the clone fails and its source is deleted",
+	},
+	{
+		Name: "snapshot.storage.kubernetes.io/pvc-as-source-protection", Risk: finding.RiskDataLoss,
+		RemovedBy:  "the snapshot controller",
+		WaitsFor:   "the claim's snapshots to be ready",
+		IfStripped: "the snapshot fails and its source is deleted",
+	},
+	{
+		Name: "snapshot.storage.kubernetes.io/volumesnapshot-bound-protection", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the snapshot controller",
+		WaitsFor:   "the snapshot's content to be deleted",
+		IfStripped: "the VolumeSnapshotContent stays with nothing to track it",
+	},
+	{
+		Name: "snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the CSI driver's snapshotter",
+		WaitsFor:   "the snapshot to be deleted in the storage system",
+		IfStripped: "the snapshot stays in the storage system",
+	},
+	{
+		Name: "longhorn.io", Risk: finding.RiskDataLoss, Controller: longhornManager,
+		RemovedBy:  "Longhorn's manager",
+		WaitsFor:   "its engines and replicas to be cleaned up",
+		IfStripped: "replica data stays on the nodes' disks with nothing to track it",
+	},
+	{
+		Name: "cephcluster.ceph.rook.io", Risk: finding.RiskDataLoss, Controller: rookOperator,
+		RemovedBy:  "the Rook operator",
+		WaitsFor:   "the pools, file systems and volumes that need the cluster to go",
+		IfStripped: "Ceph's daemons are removed while they still hold data",
+	},
+	{
+		Name: "ceph.rook.io/disaster-protection", Risk: finding.RiskDataLoss, Controller: rookOperator,
+		RemovedBy:  "the Rook operator",
+		WaitsFor:   "the CephCluster to be deleted",
+		IfStripped: "the Ceph cluster's identity and keys are lost",
+	},
+
+	// Networking.
+	{
+		Name: "gateway-exists-finalizer.gateway.networking.k8s.io", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the class's gateway controller",
+		WaitsFor:   "the Gateways of this class to go",
+		IfStripped: "those Gateways are left with no controller",
+	},
+	{
+		Name: "ingress.k8s.aws/resources", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the AWS Load Balancer Controller",
+		WaitsFor:   "the application load balancer to be deleted",
+		IfStripped: "the load balancer and its security groups stay in AWS",
+	},
+	{
+		Name: "group.ingress.k8s.aws/*", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the AWS Load Balancer Controller",
+		WaitsFor:   "the Ingress's rules to leave the group's load balancer",
+		IfStripped: "the rules, or the whole load balancer, stay in AWS",
+	},
+	{
+		Name: "service.k8s.aws/resources", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the AWS Load Balancer Controller",
+		WaitsFor:   "the network load balancer to be deleted",
+		IfStripped: "the load balancer and its target groups stay in AWS",
+	},
+	{
+		Name: "elbv2.k8s.aws/resources", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the AWS Load Balancer Controller",
+		WaitsFor:   "the targets to be deregistered",
+		IfStripped: "stale targets and security group rules stay in AWS",
+	},
+	{
+		Name: "networking.gke.io/neg-finalizer", Risk: finding.RiskDisruptive,
+		RemovedBy:  "GKE's endpoint group controller",
+		WaitsFor:   "the network endpoint group to fall out of use and be deleted",
+		IfStripped: "the endpoint group stays in Google Cloud",
+	},
+	{
+		Name: "istio-finalizer.install.istio.io", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the Istio operator",
+		WaitsFor:   "Istio's components to be removed",
+		IfStripped: "Istio's control plane and its webhooks stay",
+	},
+
+	// Machines.
+	{
+		Name: "karpenter.sh/termination", Risk: finding.RiskDisruptive,
+		RemovedBy:  "Karpenter",
+		WaitsFor:   "the node to drain, its volumes to detach and its instance to end",
+		IfStripped: "the instance can keep running with nothing to track it",
+	},
+	{
+		Name: "machine.cluster.x-k8s.io", Risk: finding.RiskDisruptive,
+		RemovedBy:  "Cluster API's machine controller",
+		WaitsFor:   "its hooks, the drain, volumes to detach and the machine to be destroyed",
+		IfStripped: "the machine keeps running and its Node stays",
+	},
+	{
+		Name: "machine.machine.openshift.io", Risk: finding.RiskDisruptive,
+		RemovedBy:  "OpenShift's machine controller",
+		WaitsFor:   "its hooks, the drain and the machine to be destroyed",
+		IfStripped: "the machine keeps running with nothing to track it",
+	},
+	{
+		Name: "machine.sapcloud.io/machine-controller-manager", Risk: finding.RiskDisruptive,
+		RemovedBy:  "Gardener's machine controller manager",
+		WaitsFor:   "the drain and the machine to be destroyed",
+		IfStripped: "the machine keeps running with nothing to track it",
+	},
+	{
+		Name: "kubevirt.io/virtualMachineControllerFinalize", Risk: finding.RiskDataLoss, Controller: virtController,
+		RemovedBy:  "KubeVirt's virt-controller",
+		WaitsFor:   "the virtual machine's instance to stop",
+		IfStripped: "the guest can run on, and write to its disks, with nothing to track it",
+	},
+	{
+		Name: "foregroundDeleteVirtualMachine", Risk: finding.RiskDataLoss, Controller: virtController,
+		RemovedBy:  "KubeVirt's virt-controller",
+		WaitsFor:   "the instance's pod to go",
+		IfStripped: "the guest can run on, and write to its disks, with nothing to track it",
+	},
+
+	// Platforms and delivery.
+	{
+		Name: "openshift.io/legacy-token", Risk: finding.RiskDisruptive,
+		RemovedBy:  "OpenShift's controller manager",
+		WaitsFor:   "the token Secret behind this pull Secret to be deleted",
+		IfStripped: "the token stays valid",
+	},
+	{
+		Name: "operators.coreos.com/csv-cleanup", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the Operator Lifecycle Manager",
+		WaitsFor:   "the operator's cluster-wide objects to be deleted",
+		IfStripped: "its webhooks and cluster roles stay, and a webhook with no backend can block writes",
+	},
+	{
+		Name: "controller.cattle.io/namespace-auth", Risk: finding.RiskDisruptive,
+		RemovedBy:  "Rancher",
+		WaitsFor:   "the namespace to be taken out of its project's roles",
+		IfStripped: "those roles keep naming the namespace, which matters little once Rancher is gone",
+	},
+	{
+		Name: "resources-finalizer.argocd.argoproj.io*", Risk: finding.RiskDisruptive,
+		RemovedBy:  "Argo CD's application controller",
+		WaitsFor:   "what the application deployed to be deleted, or a project's applications to go",
+		IfStripped: "the workloads keep running with nothing to manage them",
+	},
+	{
+		Name: "argocd.argoproj.io/hook-finalizer", Risk: finding.RiskDisruptive,
+		RemovedBy:  "Argo CD's application controller",
+		WaitsFor:   "the hook's result to be read",
+		IfStripped: "the sync never learns that result",
+	},
+	{
+		Name: "finalizers.fluxcd.io", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the Flux controller for this kind",
+		WaitsFor:   "what it deployed to be pruned or uninstalled",
+		IfStripped: "the deployed objects stay with nothing to manage them",
+	},
+	{
+		Name: "finalizer.managedresource.crossplane.io", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the resource's Crossplane provider",
+		WaitsFor:   "the external resource to be deleted",
+		IfStripped: "the resource stays in the cloud, and is still billed",
+	},
+	{
+		Name: "in-use.crossplane.io", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the config's Crossplane provider",
+		WaitsFor:   "the resources that use this config to go",
+		IfStripped: "they lose their credentials and can no longer be deleted",
+	},
+	{
+		Name: "finalizers.*.services.k8s.aws/*", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the ACK controller for this AWS service",
+		WaitsFor:   "AWS to delete the resource",
+		IfStripped: "the resource stays in AWS, and is still billed",
+	},
+	{
+		Name: "finalizer.keda.sh", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the KEDA operator",
+		WaitsFor:   "scaling to stop",
+		IfStripped: "the workload is not put back to its original number of replicas",
+	},
+	{
+		Name: "finalizer.acme.cert-manager.io", Risk: finding.RiskDisruptive,
+		RemovedBy:  "cert-manager",
+		WaitsFor:   "the challenge's solver to be cleaned up",
+		IfStripped: "its DNS record or solver stays",
+	},
+	{
+		Name: "acme.cert-manager.io/finalizer", Risk: finding.RiskDisruptive,
+		RemovedBy:  "cert-manager",
+		WaitsFor:   "the challenge's solver to be cleaned up",
+		IfStripped: "its DNS record or solver stays",
+	},
+	{
+		Name: "strimzi.io/topic-operator", Risk: finding.RiskDisruptive,
+		RemovedBy:  "Strimzi's Topic Operator",
+		WaitsFor:   "the topic to be deleted in Kafka",
+		IfStripped: "the topic and its data stay in Kafka",
+	},
+	{
+		Name: "kopf.zalando.org/KopfFinalizerMarker", Risk: finding.RiskDataLoss,
+		RemovedBy:  "an operator that is built with Kopf, which the name does not identify",
+		WaitsFor:   "that operator's delete handlers",
+		IfStripped: "whatever those handlers clean up stays behind",
+	},
+
+	// Jobs and pipelines.
+	{
+		Name: "kueue.x-k8s.io/managed", Risk: finding.RiskDisruptive,
+		RemovedBy:  "Kueue",
+		WaitsFor:   "the pod's workload to be accounted for",
+		IfStripped: "the queue's quota can be miscounted",
+	},
+	{
+		Name: "actions.summerwind.dev/runner-pod", Risk: finding.RiskDisruptive, Patience: runnerJob,
+		RemovedBy:  "the Actions Runner Controller",
+		WaitsFor:   "the runner to finish its job and be unregistered",
+		IfStripped: "a running job is cancelled, and the runner stays registered with GitHub",
+	},
+	{
+		Name: "runner.actions.summerwind.dev", Risk: finding.RiskDisruptive, Patience: runnerJob,
+		RemovedBy:  "the Actions Runner Controller",
+		WaitsFor:   "the runner to finish its job and be unregistered",
+		IfStripped: "a running job is cancelled, and the runner stays registered with GitHub",
+	},
+	{
+		Name: "prow.x-k8s.io/gcsk8sreporter", Risk: finding.RiskDisruptive,
+		RemovedBy:  "Prow's reporter, crier",
+		WaitsFor:   "the pod's report to be uploaded",
+		IfStripped: "the job's page lacks that report",
+	},
+	{
+		Name: "workflows.argoproj.io/status", Risk: finding.RiskDisruptive,
+		RemovedBy:  "the Argo Workflows controller",
+		WaitsFor:   "the step's result to be recorded",
+		IfStripped: "the workflow sees the step as deleted, and may fail or repeat it",
+	},
+	{
+		Name: "chains.tekton.dev*", Risk: finding.RiskDataLoss, Controller: tektonChains,
+		RemovedBy:  "Tekton Chains",
+		WaitsFor:   "the run to be signed",
+		IfStripped: "the run never gets its signature or provenance",
+	},
+}
