@@ -1,0 +1,98 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/metric"
+)
+
+const firing = `ALERTS{` + clusterMatcher + `, alertname=~"Teardown.+", alertstate="firing"`
+
+func overview() dashboard {
+	s := scope{"namespace"}
+	return dashboard{
+		name: overviewName, title: "Overview", scope: s,
+		description: "Whether anything will not go away, and what to fix first.",
+		rows: []row{
+			{"Is anything stuck, and what do I fix first?", []panel{
+				watching(),
+				alarm("Roots to fix", "The faults behind everything that is stuck: the rows of the table below.", countOf(s.roots(), cluster.Pods)),
+				s.stuckPods(open("Pods and namespaces", podsName)),
+				s.stuckNamespaces(open("Pods and namespaces", podsName)),
+				s.stalledDrains(open("Drains", drainsName)),
+				s.failingPruners(open("Pruners", prunersName)),
+				s.stuckResources(open("Volumes and other objects", resourcesName)),
+				s.strandedObjects(open("Volumes and other objects", resourcesName)),
+				s.fixFirst(),
+			}},
+			{"Alerts", []panel{firingAlerts()}},
+			{"Over time", []panel{
+				graph("Waiting objects by kind", "Overdue objects and blocked drains, in all namespaces.",
+					value{"{{kind}}", count, fmt.Sprintf("sum by (kind) (%s)", s.all(metric.RootCauseObjects))}),
+				graph("Longest wait by root", "The ten nodes, APIServices, webhooks, CRDs and finalizers that have held something longest.",
+					value{"{{root}}", duration, fmt.Sprintf("topk(10, %s)", maxBy(s.series(metric.RootOverdue), "root"))}),
+			}},
+			{"Nodes", []panel{s.nodeVersions()}},
+		},
+	}
+}
+
+// roots has one series for each root. The wait nearest to the root names the
+// cause: a pod's says what is wrong, its namespace's only that pods remain.
+func (s scope) roots() string {
+	waits := []struct {
+		metric  *metric.Metric
+		runbook finding.Alert
+	}{
+		{metric.PodOverdue, finding.AlertPodStuck},
+		{metric.ResourceOverdue, finding.AlertResourceStuck},
+		{metric.NamespaceOverdue, finding.AlertNamespaceStuck},
+		{metric.DrainStalled, finding.AlertDrainStalled},
+	}
+	var nearestFirst []string
+	for _, w := range waits {
+		longest := fmt.Sprintf("topk by (cluster, root) (1, %s)", atLeast(maxBy(s.series(w.metric), "root", "cause"), thresholds.PodStuck))
+		nearestFirst = append(nearestFirst, setLabel(longest, "runbook", string(w.runbook)))
+	}
+	return strings.Join(nearestFirst, " or on (cluster, root) ")
+}
+
+func (s scope) fixFirst() panel {
+	section := link{"What to do", "${runbooks:raw}/" + cell("runbook") + "#" + cell("cause")}
+	waiting := fmt.Sprintf("sum by (cluster, root) (%s)", s.all(metric.RootCauseObjects))
+	return panel{
+		kind: tablePanel, title: "Fix first", width: fullWidth, empty: nothingStuck,
+		description: "Each root that has held something for " + short(thresholds.PodStuck) + ", those that hold most at the top. Fixing a root frees all that waits on it.",
+		columns:     []column{rootColumn(), col("cause", section), col("runbook", section)},
+		values: []value{
+			{"Objects waiting", count, beside(s.roots(), waiting, "root")},
+			{"Longest wait", duration, s.roots()},
+		},
+	}
+}
+
+func firingAlerts() panel {
+	page := link{"Runbook", "${runbooks:raw}/" + cell("alertname")}
+	return panel{
+		kind: tablePanel, title: "Firing alerts", width: fullWidth, empty: "No alert is firing",
+		description: "The alerts above info, by the thresholds that are installed, in all namespaces.",
+		columns:     []column{{"alertname", "Alert", []link{page}}, col("severity"), rootColumn(), col("namespace"), col("node")},
+		values: []value{{"Alerts", count, fmt.Sprintf("count by (%s) (%s)",
+			grouping([]string{"alertname", "severity", "root", "namespace", "node"}), firing+`, severity!="info"}`)}},
+	}
+}
+
+func (s scope) nodeVersions() panel {
+	asRoot := fmt.Sprintf(`label_replace(%s, "root", "node/$1", "node", "(.+)")`, s.all(metric.NodeInfo))
+	return panel{
+		kind: tablePanel, title: "Nodes that hold something", width: fullWidth, empty: nothingStuck,
+		description: "The versions on each node that is a root. The same version on all of them points at a bug in it.",
+		links:       []link{runbook(finding.AlertNodeHoldingPods), runbook(finding.AlertNodeFaultSpreading)},
+		columns:     []column{rootColumn(), col("kubelet_version"), col("runtime_version"), {label: "os_image", title: "OS image"}},
+		values: []value{{"Longest wait", duration,
+			beside(maxBy(asRoot, "root", "kubelet_version", "runtime_version", "os_image"), s.series(metric.RootOverdue), "root")}},
+	}
+}

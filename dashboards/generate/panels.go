@@ -1,0 +1,72 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/metric"
+)
+
+const nothingStuck = "Nothing stuck"
+
+var thresholds = finding.DefaultThresholds()
+
+// stat is a number that is no cause for alarm.
+func stat(title, description string, u unit, expr string, links ...link) panel {
+	return panel{
+		kind: statPanel, title: title, description: description, width: fullWidth / 4, links: links,
+		values: []value{{title, u, expr}}, empty: "Unknown",
+	}
+}
+
+// alarm is a count that should be zero.
+func alarm(title, description, expr string, links ...link) panel {
+	p := stat(title, description, count, expr, links...)
+	p.alarm = true
+	return p
+}
+
+func graph(title, description string, values ...value) panel {
+	return panel{kind: graphPanel, title: title, description: description, width: fullWidth / 2, values: values, empty: "Nothing in this time range"}
+}
+
+// watching is on every dashboard, since an empty table means nothing while the exporter cannot see.
+func watching() panel {
+	p := stat("Exporter", "Whether every kind is being watched. Unless this says Watching, an empty table proves nothing.",
+		count, fmt.Sprintf("min(%s)", maxBy(selector(metric.SourceUp.Name), "source")),
+		open("The exporter's health", exporterName), runbook(finding.AlertExporterBlind), runbook(finding.AlertExporterDown))
+	p.words = []word{{"Partly blind", "red"}, {"Watching", "green"}}
+	p.empty = "Not scraped"
+	return p
+}
+
+func (s scope) stuckPods(links ...link) panel {
+	return alarm("Pods "+short(thresholds.PodStuck)+" overdue", "Pods that are still there this long after their grace period ended.",
+		countOf(atLeast(maxBy(s.series(metric.PodOverdue), "namespace", "pod"), thresholds.PodStuck), cluster.Pods),
+		append(links, runbook(finding.AlertPodStuck))...)
+}
+
+func (s scope) stuckNamespaces(links ...link) panel {
+	return alarm("Namespaces "+short(thresholds.NamespaceStuck)+" overdue", "Namespaces that are still there this long after their deletion and their pods' grace periods.",
+		countOf(atLeast(maxBy(s.series(metric.NamespaceOverdue), "namespace"), thresholds.NamespaceStuck), cluster.Namespaces),
+		append(links, runbook(finding.AlertNamespaceStuck))...)
+}
+
+func (s scope) stalledDrains(links ...link) panel {
+	return alarm("Drains "+short(thresholds.DrainStalled)+" stalled", "Drains that have been blocked this long since their last progress.",
+		countOf(atLeast(maxBy(s.series(metric.DrainStalled), "node"), thresholds.DrainStalled), cluster.Nodes),
+		append(links, runbook(finding.AlertDrainStalled))...)
+}
+
+func (s scope) failingPruners(links ...link) panel {
+	return alarm("Pruners failing", "Pruners whose latest run failed, counted once for each node that they run on.",
+		countOf(s.all(metric.PrunerConsecutiveFailures)+" > 0", cluster.Pods),
+		append(links, runbook(finding.AlertPrunerFailing))...)
+}
+
+func (s scope) stuckResources(links ...link) panel {
+	return alarm("Other objects "+short(thresholds.ResourceStuck)+" overdue", "Claims, volumes, attachments, CRDs and other watched objects that should have gone this long ago.",
+		countOf(atLeast(maxBy(s.series(metric.ResourceOverdue), "resource", "namespace", "name"), thresholds.ResourceStuck), cluster.Claims),
+		append(links, runbook(finding.AlertResourceStuck))...)
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/metric"
+)
+
+func pruners() dashboard {
+	s := scope{"namespace"}
+	streaks := s.all(metric.PrunerConsecutiveFailures)
+	return dashboard{
+		name: prunersName, title: "Pruners", scope: s,
+		description: "Jobs that clean up after others, and their failed runs.",
+		rows: []row{
+			{"Now", []panel{
+				watching(),
+				stat("Pruners seen", "Known pruners with a run to judge, counted once for each node that they run on.", count, countOf(streaks, cluster.Pods)),
+				s.failingPruners(),
+				stat("Failed runs present", "Failed runs that are still there, also those that a later success superseded.", count,
+					countOf(maxBy(s.series(metric.PrunerFailedRunAge), "namespace", "pod"), cluster.Pods)),
+				s.failedRuns(),
+				s.prunerTable(),
+			}},
+			{"Over time", []panel{
+				graph("Failures in a row", "Failed runs since each pruner's last success.",
+					value{"{{namespace}}/{{pruner}} {{node}}", count, streaks + " > 0"}),
+				graph("Failed runs by cause", "Failed runs that are still present.",
+					value{"{{cause}}", count, fmt.Sprintf("count by (cause) (%s)", maxBy(s.series(metric.PrunerFailedRunAge), "namespace", "pod", "cause"))}),
+			}},
+		},
+	}
+}
+
+func (s scope) failedRuns() panel {
+	return panel{
+		kind: tablePanel, title: "Failed runs", width: fullWidth, empty: "No failed run",
+		description: "Failed runs whose pod is still there. A superseded one was followed by a success and needs no action.",
+		links:       []link{runbook(finding.AlertPrunerFailing)},
+		columns: []column{
+			col("namespace"), col("pruner"), col("node"), col("pod"),
+			causeColumn(finding.AlertPrunerFailing), col("exit_code"), col("superseded"),
+		},
+		values: []value{{"Age", duration, s.all(metric.PrunerFailedRunAge)}},
+	}
+}
+
+func (s scope) prunerTable() panel {
+	rows := s.all(metric.PrunerConsecutiveFailures)
+	return panel{
+		kind: tablePanel, title: "Pruners", width: fullWidth, empty: "No known pruner runs here",
+		description: "Each pruner, on each node. CronJobs have no node. The config file adds more pruners.",
+		links:       []link{runbook(finding.AlertPrunerFailing)},
+		columns:     []column{col("namespace", drill("Only this namespace", prunersName, "namespace")), col("pruner"), col("node")},
+		values: []value{
+			{"Failures in a row", count, rows},
+			{"Since last success", duration, s.all(metric.PrunerLastSuccessAge)},
+		},
+	}
+}

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/metric"
+)
+
+func resources() dashboard {
+	s := scope{"namespace", "root"}
+	objects := maxBy(s.series(metric.ResourceOverdue), "resource", "namespace", "name", "cause")
+	return dashboard{
+		name: resourcesName, title: "Volumes and other objects", scope: s,
+		description: "Claims, volumes, CRDs and operators' objects that will not go, and what a forced deletion left behind.",
+		rows: []row{
+			{"Now", []panel{
+				watching(),
+				stat("Objects terminating", "Watched objects that are being deleted or reclaimed, overdue or not.", count,
+					countOf(s.all(metric.ResourceTerminationAge), cluster.Claims)),
+				s.stuckResources(),
+				s.strandedObjects(),
+				s.overdueResources(),
+				s.strandedTable(),
+			}},
+			{"Over time", []panel{
+				graph("Overdue objects by resource", "Objects past their deletion or release and their pods' deadlines.",
+					value{"{{resource}}", count, fmt.Sprintf("count by (resource) (%s)", objects)}),
+				graph("Overdue objects by cause", "The same objects, by what they wait for.",
+					value{"{{cause}}", count, fmt.Sprintf("count by (cause) (%s)", objects)}),
+			}},
+		},
+	}
+}
+
+func (s scope) overdueResources() panel {
+	rows := s.all(metric.ResourceOverdue)
+	return panel{
+		kind: tablePanel, title: "Overdue objects", width: fullWidth, empty: nothingStuck,
+		description: "Claims, volumes, attachments, CRDs and the kinds named in --resources that should have gone.",
+		links:       []link{runbook(finding.AlertResourceStuck), runbook(finding.AlertDeletionBlocked)},
+		columns:     []column{col("resource"), namespaceColumn(), col("name"), causeColumn(finding.AlertResourceStuck), rootColumn()},
+		values: []value{
+			{"Overdue", duration, rows},
+			{"Age", duration, beside(rows, s.series(metric.ResourceTerminationAge), "resource", "namespace", "name")},
+		},
+	}
+}
+
+func (s scope) strandedObjects(links ...link) panel {
+	return alarm("Objects stranded", "Watched objects whose namespace no longer exists.",
+		orZero("sum("+s.all(metric.StrandedObjects)+")", cluster.Namespaces), append(links, runbook(finding.AlertObjectsStranded))...)
+}
+
+func (s scope) strandedTable() panel {
+	section := link{"What to do", runbook(finding.AlertObjectsStranded).url + "#" + string(finding.NamespaceGone)}
+	return panel{
+		kind: tablePanel, title: "Stranded objects", width: fullWidth, empty: "Nothing stranded",
+		description: "What was left when a namespace was forced away before it was empty.",
+		links:       []link{runbook(finding.AlertObjectsStranded)},
+		columns:     []column{col("namespace", section), col("resource")},
+		values:      []value{{"Objects", count, s.all(metric.StrandedObjects)}},
+	}
+}
