@@ -31,6 +31,8 @@ type DrainMarks struct {
 	Cordoned bool
 	// CordonedAt is the taint's time; without one, the latest that the cordon can have been. It may be zero.
 	CordonedAt time.Time
+	// CordonTainted is true where CordonedAt is the taint's, and so exact.
+	CordonTainted bool
 	// CordonedBy is the field manager that set it.
 	CordonedBy string
 
@@ -110,7 +112,7 @@ func (m *DrainMarks) readTaint(taint *corev1.Taint) {
 	switch {
 	case taint.Key == corev1.TaintNodeUnschedulable:
 		if added := timeOf(taint.TimeAdded); m.Cordoned && !added.IsZero() {
-			m.CordonedAt = added
+			m.CordonedAt, m.CordonTainted = added, true
 		}
 	case taint.Key == autoscalerTaint:
 		m.Autoscaler = true

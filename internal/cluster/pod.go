@@ -66,6 +66,8 @@ const (
 	ToleratesKarpenter
 	// NotSafeToEvict is the cluster autoscaler's opt-out.
 	NotSafeToEvict
+	// Critical is either of the system priority classes.
+	Critical
 )
 
 // Namespace is the pod's namespace.
@@ -190,6 +192,7 @@ func traitsOf(o *corev1.Pod) Trait {
 	set(Mirror, mirror)
 	set(Ignored, ignored(&o.ObjectMeta))
 	set(NotSafeToEvict, o.Annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"] == "false")
+	set(Critical, o.Spec.PriorityClassName == "system-cluster-critical" || o.Spec.PriorityClassName == "system-node-critical")
 	set(ToleratesCordon, tolerates(o, corev1.TaintNodeUnschedulable))
 	set(ToleratesAutoscaler, tolerates(o, autoscalerTaint))
 	set(ToleratesKarpenter, tolerates(o, karpenterTaint))

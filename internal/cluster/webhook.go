@@ -19,8 +19,9 @@ type WebhookConfig struct {
 // Webhook is one admission webhook.
 type Webhook struct {
 	Name string
-	// Config is the name of its configuration.
+	// Config is the name of its configuration, and Index its place there.
 	Config   string
+	Index    int
 	Mutating bool
 	// Service is zero for a webhook that is reached by URL.
 	Service    Key
@@ -62,7 +63,7 @@ func inScope(scope *admissionv1.ScopeType, namespaced bool) bool {
 func newValidatingConfig(o *admissionv1.ValidatingWebhookConfiguration) Record {
 	c := &WebhookConfig{Meta: newMeta(&o.ObjectMeta)}
 	for i := range o.Webhooks {
-		c.Webhooks = append(c.Webhooks, newWebhook(o.Name, &o.Webhooks[i]))
+		c.Webhooks = append(c.Webhooks, newWebhook(o.Name, i, &o.Webhooks[i]))
 	}
 	return c
 }
@@ -71,7 +72,7 @@ func newMutatingConfig(o *admissionv1.MutatingWebhookConfiguration) Record {
 	c := &WebhookConfig{Meta: newMeta(&o.ObjectMeta)}
 	for i := range o.Webhooks {
 		m := &o.Webhooks[i]
-		w := newWebhook(o.Name, &admissionv1.ValidatingWebhook{
+		w := newWebhook(o.Name, i, &admissionv1.ValidatingWebhook{
 			Name: m.Name, ClientConfig: m.ClientConfig, Rules: m.Rules, FailurePolicy: m.FailurePolicy,
 			NamespaceSelector: m.NamespaceSelector, ObjectSelector: m.ObjectSelector, MatchConditions: m.MatchConditions,
 		})
@@ -81,10 +82,11 @@ func newMutatingConfig(o *admissionv1.MutatingWebhookConfiguration) Record {
 	return c
 }
 
-func newWebhook(config string, o *admissionv1.ValidatingWebhook) Webhook {
+func newWebhook(config string, index int, o *admissionv1.ValidatingWebhook) Webhook {
 	w := Webhook{
 		Name:        o.Name,
 		Config:      config,
+		Index:       index,
 		FailClosed:  o.FailurePolicy == nil || *o.FailurePolicy == admissionv1.Fail,
 		Conditional: len(o.MatchConditions) > 0,
 		Namespaces:  webhookSelector(o.NamespaceSelector),

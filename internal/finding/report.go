@@ -35,7 +35,9 @@ type RootSummary struct {
 	// Cause and Longest are those of the longest wait directly on the root.
 	Cause   Cause
 	Longest time.Duration
-	Stuck   bool
+	// Held is the longest wait that counts toward a shared root's own alert. A guess does not.
+	Held  time.Duration
+	Stuck bool
 	// Objects counts what waits on it, by the finding's kind.
 	Objects map[string]int
 	// Lead is the finding that best explains the root.
