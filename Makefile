@@ -6,6 +6,8 @@ BENCH ?= .
 PACKAGES := ./... ./testdata
 BINARY := $(CURDIR)/bin/teardown-exporter
 
+# As in releases, so that every build shares one cache. Only the race detector needs cgo.
+export CGO_ENABLED := 0
 SHELL := /usr/bin/env bash
 export PATH := $(PATH):$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/teardown-exporter/tools/bin
 
@@ -16,7 +18,7 @@ build:
 
 # -count=1, because Go's test cache cannot see that the binary or a server has changed.
 test: tools build
-	go build -race -o $(BINARY)-race ./cmd/teardown-exporter
+	CGO_ENABLED=1 go build -race -o $(BINARY)-race ./cmd/teardown-exporter
 	TEARDOWN_EXPORTER_BINARY=$(BINARY) TEARDOWN_EXPORTER_RACE_BINARY=$(BINARY)-race \
 		go test -count=1 -parallel=4 -timeout=20m ./...
 
@@ -30,8 +32,11 @@ lint:
 	golangci-lint run $(PACKAGES)
 	go vet $(PACKAGES)
 
-generate:
+# The manifests come last, since they hold the rules and the dashboards.
+generate: tools
 	go run ./rules
+	go run ./dashboards/generate
+	go run ./manifests/generate
 	go generate ./...
 
 tools:
