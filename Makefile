@@ -32,11 +32,9 @@ lint:
 	golangci-lint run $(PACKAGES)
 	go vet $(PACKAGES)
 
-# The manifests come last, since they hold the rules and the dashboards.
+# The rules come first, since the manifests hold them.
 generate: tools
 	go run ./rules
-	go run ./dashboards/generate
-	go run ./manifests/generate
 	go generate ./...
 
 tools:
