@@ -3,6 +3,8 @@
 // repository's root.
 package main
 
+//go:generate go run -C ../.. ./dashboards/generate
+
 import (
 	"fmt"
 	"os"
@@ -52,7 +54,7 @@ func write() error {
 		return err
 	}
 	for path, content := range files {
-		if err := os.WriteFile(path, content, 0o644); err != nil { //nolint:gosec // source files are for everyone to read
+		if err := os.WriteFile(path, content, 0o644); err != nil {
 			return fmt.Errorf("%w: run this from the repository's root", err)
 		}
 	}

@@ -54,7 +54,7 @@ Every placeholder's text, as JSON.
 {{- $name := include "teardown-exporter.fullname" .root -}}
 {{- $namespace := include "teardown-exporter.namespace" .root -}}
 {{- $settings := dict
-  "runbookUrl" ($values.runbookUrl | default (printf "http://%s.%s.svc:%v/runbooks" $name $namespace .root.Values.service.port) | trimSuffix "/")
+  "runbookUrl" (include "teardown-exporter.runbookUrl" .root)
   "runbookUrlSuffix" ($values.runbookUrlSuffix | default "")
   "namespace" ($values.alertNamespace | default $namespace)
   "jobSelector" ($values.jobSelector | default (printf "job=%q" $name)) -}}

@@ -1,0 +1,76 @@
+{{- $name := include "teardown-exporter.fullname" . -}}
+{{- if .Values.serviceAccount.create }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "teardown-exporter.serviceAccountName" . }}
+  namespace: {{ include "teardown-exporter.namespace" . | quote }}
+  labels:
+    {{- include "teardown-exporter.labels" . | nindent 4 }}
+  {{- with .Values.serviceAccount.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+{{- end }}
+{{- if .Values.rbac.create }}
+{{- /* The kinds that the collectors need, by API group and verbs. */ -}}
+{{- $kinds := list -}}
+{{- range (.Files.Get "files/kinds.yaml" | fromYaml).kinds -}}
+  {{- $needed := false -}}
+  {{- range .collectors -}}
+    {{- $needed = or $needed (get $.Values.collectors .) -}}
+  {{- end -}}
+  {{- if $needed -}}
+    {{- $kinds = append $kinds . -}}
+  {{- end -}}
+{{- end -}}
+{{- range .Values.extraResources -}}
+  {{- $parts := splitn "." 2 . -}}
+  {{- $kinds = append $kinds (dict "resource" $parts._0 "group" ($parts._1 | default "") "verbs" "get, list, watch") -}}
+{{- end -}}
+{{- $groups := dict -}}
+{{- range $kinds -}}
+  {{- $verbs := get $groups .group | default dict -}}
+  {{- $_ := set $verbs .verbs (append (get $verbs .verbs | default list) .resource) -}}
+  {{- $_ := set $groups .group $verbs -}}
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- include "teardown-exporter.labels" . | nindent 4 }}
+rules:
+  {{- range $group, $byVerbs := $groups }}
+  {{- range $verbs, $resources := $byVerbs }}
+  - apiGroups: [{{ quote $group }}]
+    resources: [{{ uniq $resources | join ", " }}]
+    verbs: [{{ $verbs }}]
+  {{- end }}
+  {{- end }}
+  {{- if .Values.evidence.podLogs }}
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
+  {{- end }}
+  {{- with .Values.rbac.extraRules }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- include "teardown-exporter.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ $name }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "teardown-exporter.serviceAccountName" . }}
+    namespace: {{ include "teardown-exporter.namespace" . | quote }}
+{{- end }}

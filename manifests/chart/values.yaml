@@ -1,0 +1,200 @@
+image:
+  # No image is published. Build the Dockerfile, push it, and name it here.
+  repository: registry.example.com/teardown-exporter
+  # Empty means the chart's appVersion. A digest wins over a tag.
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+nameOverride: ""
+fullnameOverride: ""
+namespaceOverride: ""
+# Labels for every object.
+commonLabels: {}
+
+# Replicas share nothing, and the rules and dashboards count each fault once.
+replicaCount: 2
+
+# A collector that is off also takes the rights that only it needs out of the role.
+collectors:
+  pod: true
+  namespace: true
+  drain: true
+  pruner: true
+  resource: true
+  preflight: true
+
+# More kinds to watch, as PLURAL.GROUP. The role gets read access to each.
+extraResources: []
+# - widgets.example.com
+
+# Per-object series in one metric. The oldest objects are kept.
+seriesLimit: 5000
+
+# The config file: more pruners, finalizers and operator-held budgets.
+config: {}
+
+log:
+  level: info
+  format: logfmt
+
+ui:
+  # The pages show messages and log tails. On loopback only `kubectl port-forward`
+  # reaches them. Empty turns them off.
+  listenAddress: 127.0.0.1:10148
+
+evidence:
+  # How overdue an object must be before its evidence is saved.
+  after: 10m
+  # Also save the tails of pods' logs. The role gets read access to every pod's log.
+  podLogs: false
+  # Without a claim, evidence is kept in memory and lost with the pod.
+  persistence:
+    enabled: false
+    # Use this claim and make none. Unlike the chart's own, it outlives the release.
+    existingClaim: ""
+    storageClassName: ""
+    # Without ReadWriteMany, replicaCount must be 1.
+    accessModes:
+      - ReadWriteOnce
+    size: 1Gi
+    annotations: {}
+    # The group that may write to the volume. It is left out on OpenShift, which assigns one.
+    fsGroup: 65532
+
+# A webhook that counts every drainer's eviction calls, and allows them all. It needs certificate.source.
+observer:
+  enabled: false
+  port: 10149
+  # Limits the namespaces whose evictions it sees.
+  namespaceSelector: {}
+
+# The serving certificate, for the observer and for service.tls.
+certificate:
+  # chart:        made at install and kept by upgrades. Tools that only run `helm template` make a new one each time.
+  # cert-manager: from issuerRef, or else self-signed.
+  # openshift:    from the service CA.
+  # secret:       your own, in secretName.
+  source: ""
+  issuerRef: {}
+  # A Secret with tls.crt, tls.key and ca.crt.
+  secretName: ""
+  # With source secret, the PEM of the CA by which the API server checks the observer.
+  caBundle: ""
+
+service:
+  type: ClusterIP
+  port: 10147
+  # Serve metrics and runbooks over HTTPS. It needs certificate.source.
+  tls: false
+  annotations: {}
+  labels: {}
+
+serviceMonitor:
+  enabled: false
+  namespace: ""
+  # kube-prometheus-stack ignores it without `release: ITS_RELEASE_NAME`.
+  additionalLabels: {}
+  interval: 30s
+  scrapeTimeout: 10s
+  # Keeps the stuck object's namespace and pod labels from becoming exported_namespace and exported_pod.
+  honorLabels: true
+  relabelings: []
+  metricRelabelings: []
+
+prometheusRule:
+  enabled: false
+  namespace: ""
+  # kube-prometheus-stack ignores it without `release: ITS_RELEASE_NAME`.
+  additionalLabels: {}
+  # Labels for every alert.
+  additionalRuleLabels: {}
+  # Where alerts and dashboards link to. Empty means the exporter's Service, which a laptop cannot open.
+  runbookUrl: ""
+  # Follows the alert's name, such as ".md" for runbooks on a Git host.
+  runbookUrlSuffix: ""
+  # The namespace label of alerts about nodes and other things outside a namespace. Empty means the release's.
+  alertNamespace: ""
+  # How TeardownExporterDown finds the target. Empty means job="FULL_NAME".
+  jobSelector: ""
+  disabled: {}
+  #   TeardownNodeLeftCordoned: true
+  severities: {}
+  #   TeardownNodeHoldingPods: critical
+  # The names and defaults are under counts and durations in files/rules.yaml.
+  thresholds: {}
+  #   podStuck: 20m
+  #   drainAttempts: 3
+
+dashboards:
+  # ConfigMaps for Grafana's sidecar.
+  grafana:
+    enabled: false
+    namespace: ""
+    labels:
+      grafana_dashboard: "1"
+    annotations: {}
+  # ConfigMaps for the OpenShift console, in openshift-config-managed.
+  openshift:
+    enabled: false
+
+openshift:
+  # Lets the platform's Prometheus find the exporter's pods.
+  platformMonitoring: false
+
+networkPolicy:
+  enabled: false
+  # Who may reach the metrics port, as NetworkPolicy peers. Empty means anyone.
+  metricsFrom: []
+  # Who may reach the observer. It must let the API servers in. Empty means anyone.
+  observerFrom: []
+  # Egress rules. They must let the exporter reach the API server. Empty leaves egress open.
+  egress: []
+
+rbac:
+  create: true
+  # More rules for the role. Only get, list and watch are accepted.
+  extraRules: []
+
+serviceAccount:
+  create: true
+  name: ""
+  annotations: {}
+
+# The Go runtime is told of the memory limit. See docs/performance.md for sizes.
+resources:
+  requests:
+    cpu: 20m
+    memory: 64Mi
+  limits:
+    memory: 256Mi
+
+# No user or group is fixed here: the image names a user, and OpenShift assigns its own.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop:
+      - ALL
+
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+# Empty prefers a different node for each replica.
+affinity: {}
+topologySpreadConstraints: []
+
+extraArgs: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+# More objects for the release. They may use template syntax.
+extraManifests: []

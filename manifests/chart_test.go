@@ -1,0 +1,360 @@
+package manifests_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	monitoringv1 "github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring/v1"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/observer"
+	"github.com/teardown-exporter/teardown-exporter/internal/testenv"
+)
+
+const (
+	everything        = "--values=testdata/everything.yaml"
+	openshift         = "--values=chart/values-openshift.yaml"
+	openshiftPlatform = "--values=chart/values-openshift-platform.yaml"
+)
+
+func TestChartLints(t *testing.T) {
+	t.Parallel()
+	for _, values := range []string{"--set=replicaCount=2", everything, openshift, openshiftPlatform} {
+		if result := helm(t, "lint", "--strict", "chart", values); result.Status != 0 {
+			t.Errorf("%s: %s%s", values, result.Stdout, result.Stderr)
+		}
+	}
+}
+
+func TestBadValuesAreNamed(t *testing.T) {
+	t.Parallel()
+	for set, want := range map[string]string{
+		"replicaCont=1":                               "replicaCont",
+		"serviceMonitor.enabeld=true":                 "enabeld",
+		"collectors.pods=false":                       "pods",
+		"resources.limit.memory=1Gi":                  "limit",
+		"securityContext.runAsUsr=1":                  "runAsUsr",
+		"resources.limits.memory=1GB":                 "memory",
+		"evidence.after=soon":                         "after",
+		"prometheusRule.thresholds.podStuck=soon":     "prometheusRule.thresholds.podStuck",
+		"prometheusRule.thresholds.podStuck=20":       "prometheusRule.thresholds.podStuck",
+		"prometheusRule.thresholds.podStuk=20m":       "prometheusRule.thresholds.podStuk",
+		"observer.enabled=true":                       "certificate.source",
+		"service.tls=true":                            "certificate.source",
+		"certificate.source=vault":                    "source",
+		"certificate.issuerRef.kind=Issuer":           "certificate.issuerRef.name",
+		"service.tls=true,certificate.source=secret":  "certificate.secretName",
+		"extraResources={*.example.com}":              "extraResources",
+		"extraResources={secrets}":                    "extraResources",
+		"extraResources={Widget}":                     "extraResources",
+		"evidence.persistence.enabled=true":           "replicaCount",
+		"evidence.persistence.existingClaim=evidence": "evidence.persistence.enabled",
+		"serviceAccount.create=false":                 "serviceAccount.name",
+
+		"extraResources={a.test},collectors.resource=false":                                                  "collectors.resource",
+		"observer.enabled=true,certificate.source=secret,certificate.secretName=mine":                        "certificate.caBundle",
+		"observer.enabled=true,certificate.source=chart,observer.port=10148":                                 "observer.port",
+		"observer.enabled=true,certificate.source=chart,service.port=443":                                    "service.port",
+		"observer.enabled=true,certificate.source=chart,collectors.drain=false":                              "collectors.drain",
+		"rbac.extraRules[0].apiGroups={a},rbac.extraRules[0].resources={b},rbac.extraRules[0].verbs={patch}": "verbs",
+		onlyCollector(""): "collectors",
+	} {
+		if result := template(t, "--set="+set); result.Status == 0 || !strings.Contains(result.Stderr, want) {
+			t.Errorf("--set %s: exit status %d, and the message does not name %s: %s", set, result.Status, want, result.Stderr)
+		}
+	}
+}
+
+func onlyCollector(on string) string {
+	var sets []string
+	for _, name := range cluster.Collectors {
+		sets = append(sets, fmt.Sprintf("collectors.%s=%t", name, name == on))
+	}
+	return strings.Join(sets, ",")
+}
+
+// granted lists the resources of the role that have this verb, as kubectl names them.
+func granted(t *testing.T, objects []runtime.Object, verb string) []string {
+	t.Helper()
+	var resources []string
+	for _, rule := range only[*rbacv1.ClusterRole](t, objects).Rules {
+		for _, resource := range rule.Resources {
+			if slices.Contains(rule.Verbs, verb) {
+				resources = append(resources, strings.TrimSuffix(resource+"."+strings.Join(rule.APIGroups, ","), "."))
+			}
+		}
+	}
+	return slices.Sorted(slices.Values(resources))
+}
+
+func TestRoleFollowsTheCollectors(t *testing.T) {
+	t.Parallel()
+	for _, collector := range cluster.Collectors {
+		objects := render(t, "--set="+onlyCollector(collector))
+		var want []string
+		for _, kind := range cluster.KindsFor([]string{collector}) {
+			want = append(want, kind.Resource())
+		}
+		slices.Sort(want)
+		for _, verb := range []string{"list", "watch"} {
+			if diff := cmp.Diff(want, granted(t, objects, verb)); diff != "" {
+				t.Errorf("%s with only the %s collector (-want +got):\n%s", verb, collector, diff)
+			}
+		}
+		for _, resource := range granted(t, objects, "get") {
+			if !slices.Contains(want, resource) {
+				t.Errorf("the %s collector does not need to get %s", collector, resource)
+			}
+		}
+		for _, other := range cluster.Collectors {
+			if off := slices.Contains(podOf(t, objects).Containers[0].Args, "--no-collector."+other); off != (other != collector) {
+				t.Errorf("with only the %s collector, --no-collector.%s is given: %t", collector, other, off)
+			}
+		}
+	}
+}
+
+func TestRoleOnlyReadsNamedKinds(t *testing.T) {
+	t.Parallel()
+	objects := render(t, everything)
+	for _, rule := range only[*rbacv1.ClusterRole](t, objects).Rules {
+		names := slices.Concat(rule.APIGroups, rule.Resources)
+		writes := slices.ContainsFunc(rule.Verbs, func(verb string) bool { return verb != "get" && verb != "list" && verb != "watch" })
+		if writes || strings.Contains(strings.Join(names, ""), "*") || slices.Contains(names, "secrets") || len(rule.NonResourceURLs) > 0 {
+			t.Errorf("the role grants too much: %v", rule)
+		}
+	}
+	for _, optIn := range []string{"pods/log", "widgets.example.com"} {
+		if !slices.Contains(granted(t, objects, "get"), optIn) || slices.Contains(granted(t, render(t), "get"), optIn) {
+			t.Errorf("%s must be granted when asked for, and only then", optIn)
+		}
+	}
+}
+
+func TestPodIsConfinedAndNeverBlocksADrain(t *testing.T) {
+	t.Parallel()
+	for _, values := range []string{"--set=replicaCount=2", everything, openshift} {
+		objects := render(t, values)
+		pod := podOf(t, objects)
+		c := pod.Containers[0]
+		for claim, holds := range map[string]bool{
+			"runs as non-root":      *pod.SecurityContext.RunAsNonRoot,
+			"fixes no user":         pod.SecurityContext.RunAsUser == nil && c.SecurityContext.RunAsUser == nil,
+			"has a read-only root":  *c.SecurityContext.ReadOnlyRootFilesystem,
+			"has no capabilities":   cmp.Equal(c.SecurityContext.Capabilities, &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}}),
+			"has probes":            c.LivenessProbe != nil && c.ReadinessProbe != nil,
+			"has requests":          !c.Resources.Requests.Cpu().IsZero() && !c.Resources.Requests.Memory().IsZero(),
+			"has a memory limit":    !c.Resources.Limits.Memory().IsZero(),
+			"keeps pages on itself": slices.Contains(c.Args, "--ui.listen-address=127.0.0.1:10148"),
+			"has no budget":         len(all[*policyv1.PodDisruptionBudget](objects)) == 0,
+			"has no emptyDir":       !slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }),
+		} {
+			if !holds {
+				t.Errorf("with %s, it is not true that the pod %s", values, claim)
+			}
+		}
+	}
+}
+
+func TestRuntimeIsToldOfTheMemoryLimit(t *testing.T) {
+	t.Parallel()
+	for set, want := range map[string][]corev1.EnvVar{
+		"resources.limits.memory=100Mi":                        {{Name: "GOMEMLIMIT", Value: "94371840"}},
+		"resources.limits.memory=1.5Gi":                        {{Name: "GOMEMLIMIT", Value: "1449551462"}},
+		"resources.limits.memory=2G":                           {{Name: "GOMEMLIMIT", Value: "1800000000"}},
+		"resources.limits.memory=500000000":                    {{Name: "GOMEMLIMIT", Value: "450000000"}},
+		"resources.limits=null":                                nil,
+		"extraEnv[0].name=GOMEMLIMIT,extraEnv[0].value=100MiB": {{Name: "GOMEMLIMIT", Value: "100MiB"}},
+	} {
+		if diff := cmp.Diff(want, podOf(t, render(t, "--set="+set)).Containers[0].Env); diff != "" {
+			t.Errorf("--set %s (-want +got):\n%s", set, diff)
+		}
+	}
+}
+
+func TestImage(t *testing.T) {
+	t.Parallel()
+	digest := "sha256:" + strings.Repeat("a", 64)
+	for flag, want := range map[string]string{
+		"--set=image.tag=v2":                        "r.test/e:v2",
+		"--set-json=image.tag=20260101":             "r.test/e:20260101",
+		"--set=image.tag=v2,image.digest=" + digest: "r.test/e@" + digest,
+	} {
+		if got := podOf(t, render(t, "--set=image.repository=r.test/e", flag)).Containers[0].Image; got != want {
+			t.Errorf("%s: got %s, want %s", flag, got, want)
+		}
+	}
+}
+
+func TestObserverCertificateSources(t *testing.T) {
+	t.Parallel()
+	const pem = "-----BEGIN CERTIFICATE-----"
+	// Each returns the Secret that the source fills, and whether the webhook gets its CA.
+	type webhook = *admissionv1.ValidatingWebhookConfiguration
+	for source, wiring := range map[string]func([]runtime.Object, webhook) (string, bool){
+		"chart": func(objects []runtime.Object, w webhook) (string, bool) {
+			secret := only[*corev1.Secret](t, objects)
+			return secret.Name, len(secret.Data["ca.crt"]) > 0 && cmp.Equal(secret.Data["ca.crt"], w.Webhooks[0].ClientConfig.CABundle)
+		},
+		"cert-manager": func(objects []runtime.Object, w webhook) (string, bool) {
+			custom := all[*unstructured.Unstructured](objects)
+			certificate := custom[slices.IndexFunc(custom, func(u *unstructured.Unstructured) bool { return u.GetKind() == "Certificate" })]
+			secret, _, _ := unstructured.NestedString(certificate.Object, "spec", "secretName")
+			return secret, w.Annotations["cert-manager.io/inject-ca-from"] == "watchers/"+certificate.GetName()
+		},
+		"openshift": func(objects []runtime.Object, w webhook) (string, bool) {
+			return only[*corev1.Service](t, objects).Annotations["service.beta.openshift.io/serving-cert-secret-name"],
+				w.Annotations["service.beta.openshift.io/inject-cabundle"] == "true"
+		},
+		"secret": func(_ []runtime.Object, w webhook) (string, bool) {
+			return "mine", string(w.Webhooks[0].ClientConfig.CABundle) == pem
+		},
+	} {
+		objects := render(t, "--set=observer.enabled=true,certificate.secretName=mine,certificate.caBundle="+pem+",certificate.source="+source)
+		config := only[webhook](t, objects)
+		secret, trusted := wiring(objects, config)
+		if mounted := podOf(t, objects).Volumes[0].Secret.SecretName; mounted != secret || !trusted {
+			t.Errorf("%s: it fills Secret %q and the pod mounts %q; the webhook gets the CA: %t", source, secret, mounted, trusted)
+		}
+		w := config.Webhooks[0]
+		if *w.FailurePolicy != admissionv1.Ignore || *w.TimeoutSeconds != 1 || *w.ClientConfig.Service.Path != observer.Path {
+			t.Errorf("%s: the webhook could hold up an eviction, or miss the observer: %v", source, w)
+		}
+	}
+}
+
+// dashboardsIn returns the dashboards in ConfigMaps with this label, by the name of their file.
+func dashboardsIn(t *testing.T, objects []runtime.Object, namespace, label, value string) map[string]string {
+	t.Helper()
+	found := map[string]string{}
+	for _, c := range all[*corev1.ConfigMap](objects) {
+		if c.Labels[label] != value {
+			continue
+		}
+		// The console reads only one key, and kubectl apply keeps a copy in an annotation of at most 256 KiB.
+		if len(c.Data) != 1 || c.Size() > 200<<10 || c.Namespace != namespace {
+			t.Errorf("ConfigMap %s/%s has %d keys and %d bytes", c.Namespace, c.Name, len(c.Data), c.Size())
+		}
+		for key, content := range c.Data {
+			found[strings.TrimPrefix(key, "teardown-")] = content
+		}
+	}
+	return found
+}
+
+func generatedDashboards(t *testing.T, flavour string) map[string]string {
+	t.Helper()
+	paths, err := filepath.Glob("../dashboards/" + flavour + "/*.json")
+	if len(paths) == 0 {
+		t.Fatalf("no dashboards for %s: %v", flavour, err)
+	}
+	files := map[string]string{}
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		must(t, err)
+		files[filepath.Base(path)] = string(content)
+	}
+	return files
+}
+
+func TestGrafanaDashboardsAreTheGeneratedOnes(t *testing.T) {
+	t.Parallel()
+	for name, objects := range map[string][]runtime.Object{
+		"the chart":         render(t, "--namespace=teardown-exporter", "--set=dashboards.grafana.enabled=true"),
+		"the kustomization": decode(t, testenv.MustRun(t, exec.Command(testenv.Tool(t, "kustomize"), "build", "../dashboards"))),
+	} {
+		if !cmp.Equal(generatedDashboards(t, "grafana"), dashboardsIn(t, objects, "teardown-exporter", "grafana_dashboard", "1")) {
+			t.Errorf("%s has other dashboards than dashboards/grafana", name)
+		}
+	}
+}
+
+func TestDashboardsFollowTheRunbookURL(t *testing.T) {
+	t.Parallel()
+	pods := dashboardsIn(t, render(t, everything, "--set=prometheusRule.runbookUrlSuffix=.md"), "watchers", "grafana_dashboard", "1")["pods.json"]
+	for text, want := range map[string]bool{
+		`"https://runbooks.test/teardown"`:            true,
+		`/TeardownPodStuck.md"`:                       true,
+		`/TeardownPodStuck.md#${__data.fields.cause}`: true,
+		".svc:10147": false,
+	} {
+		if strings.Contains(pods, text) != want {
+			t.Errorf("the dashboard has %s: %t", text, !want)
+		}
+	}
+}
+
+func TestOpenShiftValues(t *testing.T) {
+	t.Parallel()
+	for values, platform := range map[string]bool{openshift: false, openshiftPlatform: true} {
+		objects := render(t, values, "--set=replicaCount=1,evidence.persistence.enabled=true")
+		pod := podOf(t, objects)
+		endpoint := only[*monitoringv1.ServiceMonitor](t, objects).Spec.Endpoints[0]
+		bindings := all[*rbacv1.RoleBinding](objects)
+		for claim, holds := range map[string]bool{
+			"no user or group is fixed":       pod.SecurityContext.FSGroup == nil && pod.SecurityContext.RunAsUser == nil && pod.SecurityContext.RunAsGroup == nil,
+			"probes use TLS":                  pod.Containers[0].ReadinessProbe.HTTPGet.Scheme == corev1.URISchemeHTTPS,
+			"the scrape checks the name":      *endpoint.TLSConfig.ServerName == "teardown-exporter.watchers.svc",
+			"the CA is no file of Prometheus": endpoint.TLSConfig.CAFile == "" && endpoint.TLSConfig.CA.ConfigMap.Name == "openshift-service-ca.crt",
+			"only the platform keeps labels":  endpoint.HonorLabels == platform,
+			"only the platform gets a role":   slices.ContainsFunc(bindings, func(b *rbacv1.RoleBinding) bool { return b.Subjects[0].Name == "prometheus-k8s" }) == platform,
+			"runbook links use TLS":           strings.Contains(fmt.Sprint(only[*monitoringv1.PrometheusRule](t, objects).Spec.Groups), "https://teardown-exporter.watchers.svc:10147/runbooks/"),
+			"the console has the dashboards": cmp.Equal(generatedDashboards(t, "openshift"),
+				dashboardsIn(t, objects, "openshift-config-managed", "console.openshift.io/dashboard", "true")),
+		} {
+			if !holds {
+				t.Errorf("with %s, it is not true that %s", values, claim)
+			}
+		}
+	}
+}
+
+func TestClaimIsWritableWithoutRoot(t *testing.T) {
+	t.Parallel()
+	if podOf(t, render(t, everything)).SecurityContext.FSGroup == nil {
+		t.Error("on plain Kubernetes the claim needs an fsGroup")
+	}
+	if podOf(t, render(t, everything, "--api-versions=security.openshift.io/v1")).SecurityContext.FSGroup != nil {
+		t.Error("OpenShift refuses an fsGroup that it did not assign")
+	}
+}
+
+func TestPlainManifests(t *testing.T) {
+	t.Parallel()
+	objects := decode(t, testenv.MustRun(t, exec.Command(testenv.Tool(t, "kustomize"), "build", ".")))
+	if n := len(all[*monitoringv1.ServiceMonitor](objects)) + len(all[*monitoringv1.PrometheusRule](objects)); n > 0 {
+		t.Errorf("%d objects need the Prometheus operator", n)
+	}
+	content, err := os.ReadFile("monitoring.yaml")
+	must(t, err)
+	monitoring := decode(t, string(content))
+	only[*monitoringv1.PrometheusRule](t, monitoring)
+	monitor, service := only[*monitoringv1.ServiceMonitor](t, monitoring), only[*corev1.Service](t, objects)
+	wantSelects(t, monitor.Spec.Selector.MatchLabels, service.Labels)
+	wantSelects(t, service.Spec.Selector, only[*appsv1.Deployment](t, objects).Spec.Template.Labels)
+	if e := monitor.Spec.Endpoints[0]; e.Port != service.Spec.Ports[0].Name || !e.HonorLabels {
+		t.Errorf("the ServiceMonitor misses the Service's port, or loses labels: %v", e)
+	}
+}
+
+func wantSelects(t *testing.T, selector, labels map[string]string) {
+	t.Helper()
+	for key, value := range selector {
+		if labels[key] != value {
+			t.Errorf("%v does not select %v", selector, labels)
+		}
+	}
+}
