@@ -1,0 +1,90 @@
+package bundle
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+)
+
+// Replay makes a report of what one or more bundles recorded. Where several
+// hold the same root or the same finding, the newest speaks for it.
+func Replay(manifests []*Manifest) *finding.Report {
+	r := &finding.Report{Covered: map[finding.Subject]bool{}}
+	seen := map[Ref]bool{}
+	for _, m := range slices.SortedFunc(slices.Values(manifests), func(a, b *Manifest) int { return b.Time.Compare(a.Time) }) {
+		if seen[m.Root.Lead] || slices.ContainsFunc(r.Roots, func(s finding.RootSummary) bool { return s.Root == m.Root.Name }) {
+			continue
+		}
+		r.Time = cmp.Or(r.Time, m.Time)
+		r.Roots = append(r.Roots, finding.RootSummary{
+			Root: m.Root.Name, Cause: m.Root.Cause, Longest: m.Root.Longest.Duration(), Stuck: m.Root.Stuck,
+			Objects: m.Root.Objects, Lead: finding.Ref(m.Root.Lead),
+		})
+		for i := range m.Findings {
+			if f := &m.Findings[i]; !seen[f.Ref] {
+				f.addTo(r, m.Root.Name)
+			}
+		}
+		for i := range m.Findings {
+			seen[m.Findings[i].Ref] = true
+		}
+		r.Nodes = union(r.Nodes, convert(m.Nodes, func(n Node) finding.NodeInfo { return finding.NodeInfo(n) }))
+		r.Gaps = union(r.Gaps, convert(m.Gaps, func(g Gap) finding.Gap { return finding.Gap(g) }))
+	}
+	slices.SortStableFunc(r.Roots, func(a, b finding.RootSummary) int {
+		return cmp.Or(finding.TrueFirst(a.Stuck, b.Stuck), cmp.Compare(b.Longest, a.Longest))
+	})
+	return r
+}
+
+func (f *Finding) addTo(r *finding.Report, root finding.Root) {
+	base := finding.Finding{
+		Ref: finding.Ref(f.Ref), Subject: f.Subject, Cause: f.Cause, Root: root, OtherRoots: f.OtherRoots,
+		Age: f.Age.Duration(), Overdue: f.Overdue.Duration(), Stuck: f.Stuck, Inferred: f.Inferred, Runbook: f.Runbook,
+		Explanation: finding.Explanation{
+			Summary: f.Summary, Evidence: f.Evidence,
+			Steps:    convert(f.Steps, func(s Step) finding.Step { return finding.Step(s) }),
+			WaitsFor: convert(f.WaitsFor, func(ref Ref) finding.Ref { return finding.Ref(ref) }),
+		},
+	}
+	r.Covered[f.Subject] = true
+	switch f.Subject {
+	case finding.Pods:
+		r.Pods = append(r.Pods, finding.Pod{Finding: base, Node: f.Node, Workload: f.Workload})
+	case finding.Namespaces:
+		r.Namespaces = append(r.Namespaces, finding.Namespace{Finding: base, RemainingObjects: f.RemainingObjects, RemainingFinalizers: f.RemainingFinalizers})
+	case finding.Drains:
+		r.Drains = append(r.Drains, f.Drain.replay(base))
+	case finding.Pruners:
+		run := f.Run
+		r.Pruners = append(r.Pruners, finding.Pruner{
+			Namespace: f.Namespace, Name: run.Pruner, Node: f.Node, ConsecutiveFailures: run.ConsecutiveFailures, LastSuccess: run.LastSuccess,
+			FailedRuns: []finding.FailedRun{{Finding: base, Pod: run.Pod, ExitCode: run.ExitCode, Superseded: run.Superseded, Deleted: run.Deleted}},
+		})
+	case finding.Strays:
+		r.Stranded = append(r.Stranded, finding.Stranded{Finding: base, Resource: f.Resource, Count: f.Count})
+	default:
+		r.Resources = append(r.Resources, finding.Resource{Finding: base, Resource: f.Resource})
+	}
+}
+
+func (d *Drain) replay(base finding.Finding) finding.Drain {
+	return finding.Drain{
+		Finding: base, Drainer: d.Drainer, State: d.State, Guessed: d.Guessed, Resting: d.Resting,
+		Attempts: d.Attempts, AttemptSource: d.AttemptSource, PodsRemaining: d.PodsRemaining,
+		Stalled: d.Stalled.Duration(), Idle: d.Idle.Duration(), IsCordoned: d.IsCordoned, CordonedFor: d.CordonedFor.Duration(),
+		EvictionRequests: d.EvictionRequests, Callers: d.Callers,
+		Blockers: convert(d.Blockers, func(b Blocker) finding.Blocker { return finding.Blocker(b) }),
+		Timeline: convert(d.Timeline, func(s Span) finding.Span { return finding.Span(s) }),
+	}
+}
+
+func union[T comparable](list, more []T) []T {
+	for _, one := range more {
+		if !slices.Contains(list, one) {
+			list = append(list, one)
+		}
+	}
+	return list
+}

@@ -1,0 +1,62 @@
+package dump
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"strconv"
+
+	"sigs.k8s.io/yaml"
+)
+
+type syntax uint8
+
+const (
+	flow  syntax = iota // JSON or KYAML
+	block               // YAML
+)
+
+// bareList stands for the list around items that came without one, as from jq .items.
+var bareList = []byte(`{"kind": "List"}`)
+
+// piece is the text of one object, or of a list without its items.
+type piece struct {
+	data   []byte
+	syntax syntax
+	line   int
+	// gap is the number of lines of items that were cut out after line gapAt.
+	gapAt, gap int
+	// lastLine is set for a YAML document, which alone can be cut short and still parse.
+	lastLine int
+}
+
+var (
+	bareKey  = regexp.MustCompile(`^\s*\{\s*[a-zA-Z]`)
+	yamlLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+)
+
+// toJSON returns JSON that is yet to be checked.
+func (p piece) toJSON() ([]byte, error) {
+	if p.syntax == flow && !bareKey.Match(p.data) {
+		return p.data, nil
+	}
+	// An editor may have saved a message in a Windows code page.
+	return yaml.YAMLToJSON(bytes.ToValidUTF8(p.data, []byte("\ufffd")))
+}
+
+// locate turns an error in the piece into a line of the file and a text.
+func (p piece) locate(err error) (line int, text string) {
+	line, text = p.line, err.Error()
+	if bad, ok := errors.AsType[*json.SyntaxError](err); ok && p.syntax == flow {
+		line += bytes.Count(p.data[:min(max(int(bad.Offset)-1, 0), len(p.data))], []byte("\n"))
+		text = "bad JSON: " + text
+	} else if match := yamlLine.FindStringSubmatch(text); match != nil {
+		n, _ := strconv.Atoi(match[1])
+		line, text = line+max(n-1, 0), "bad YAML: "+text[len(match[0]):]
+	}
+	if line > p.gapAt {
+		line += p.gap
+	}
+	return line, text
+}

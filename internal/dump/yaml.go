@@ -1,0 +1,153 @@
+package dump
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+)
+
+var (
+	// topKey is narrower than YAML allows, so that prompts and warnings are not taken for keys.
+	topKey = regexp.MustCompile(`^["']?([a-z][\w.-]*)["']? *:(?:\s|$)`)
+	// warning is what kubectl writes to standard error, which "2>&1" can put anywhere.
+	warning = regexp.MustCompile(`^(?:(?i:warning|error):|Error from server|[IWEF]\d{4} \d\d:)`)
+	// opensItems is an items key whose value is on the lines below.
+	opensItems = regexp.MustCompile(`:\s*(#.*)?$`)
+)
+
+// blockCutter cuts YAML by indentation alone, so that a list of any length is never held.
+type blockCutter struct {
+	*scanner
+	// keys are those of the open document, and nil between documents.
+	keys map[string]bool
+	// indent is that of the document's keys, and itemIndent that of its items' dashes, or -1 before the first.
+	indent, itemIndent int
+	inItems            bool
+	rest, entry        piece
+	// stray lines are a fault if the document goes on after them, and a prompt if it does not.
+	stray []byte
+}
+
+func (c *blockCutter) open() bool { return c.keys != nil }
+
+func (c *blockCutter) add(line []byte, number int) {
+	text := bytes.TrimLeft(line, " ")
+	indent := len(line) - len(text)
+	dash := hasMark(text, "-")
+	switch {
+	case len(bytes.TrimSpace(text)) == 0 || text[0] == '#':
+		c.pad(line)
+	case c.inItems && dash && (indent == c.itemIndent || c.itemIndent < 0 && indent >= c.indent):
+		c.startItem(line, number, indent)
+	case c.open() && (indent > c.indent || text[0] == '\t' || dash && indent == c.indent):
+		c.keep(line)
+	case hasMark(text, "---") || hasMark(text, "..."):
+		c.end()
+	case warning.Match(text):
+		c.pad(nil)
+	case dash && !c.open() && bytes.Contains(text, []byte(":")):
+		c.begin(number, indent)
+		c.inItems, c.rest.data = true, nil
+		c.startItem(line, number, indent)
+	default:
+		c.addTopLevel(line, text, number)
+	}
+}
+
+// hasMark reports whether text starts with a mark that stands on its own.
+func hasMark(text []byte, mark string) bool {
+	after, ok := bytes.CutPrefix(text, []byte(mark))
+	return ok && (len(after) == 0 || after[0] == ' ' || after[0] == '\t')
+}
+
+func (c *blockCutter) addTopLevel(line, text []byte, number int) {
+	match, indent := topKey.FindSubmatch(text), len(line)-len(text)
+	if match == nil {
+		c.file.stray(number, text)
+		if c.open() {
+			c.stray = append(append(c.stray, line...), '\n')
+		}
+		return
+	}
+	key := string(match[1])
+	// A key comes twice where two outputs were appended to one file.
+	if !c.open() || c.keys[key] || indent < c.indent {
+		c.end()
+		c.begin(number, indent)
+	}
+	c.keys[key] = true
+	if c.inItems {
+		c.takeStray()
+		c.endItem()
+		c.inItems, c.rest.gap = false, number-c.rest.gapAt-1
+	}
+	if key == "items" && opensItems.Match(text[len(strings.TrimRight(string(match[0]), ": \t")):]) {
+		c.keep(line)
+		c.inItems, c.itemIndent, c.rest.gapAt = true, -1, number
+		return
+	}
+	c.keep(line)
+}
+
+func (c *blockCutter) begin(number, indent int) {
+	c.keys, c.indent, c.rest = map[string]bool{}, indent, piece{line: number, syntax: block}
+}
+
+func (c *blockCutter) startItem(line []byte, number, indent int) {
+	c.takeStray()
+	c.endItem()
+	c.itemIndent, c.entry = indent, piece{line: number, syntax: block}
+	c.keep(line)
+	// With a space for its dash, an item is a document of its own.
+	c.entry.data[indent] = ' '
+}
+
+func (c *blockCutter) current() *piece {
+	if c.entry.line > 0 {
+		return &c.entry
+	}
+	return &c.rest
+}
+
+func (c *blockCutter) keep(line []byte) {
+	c.takeStray()
+	p := c.current()
+	p.data = append(append(p.data, line...), '\n')
+}
+
+// pad keeps a line that says nothing about whether the document goes on.
+func (c *blockCutter) pad(line []byte) {
+	switch {
+	case len(c.stray) > 0:
+		c.stray = append(c.stray, '\n')
+	case c.open():
+		c.keep(line)
+	}
+}
+
+func (c *blockCutter) takeStray() {
+	if len(c.stray) > 0 {
+		p := c.current()
+		p.data, c.stray = append(p.data, c.stray...), nil
+	}
+}
+
+func (c *blockCutter) endItem() {
+	if c.entry.line > 0 {
+		c.item(c.entry)
+		c.entry = piece{}
+	}
+}
+
+func (c *blockCutter) end() {
+	if !c.open() {
+		return
+	}
+	c.endItem()
+	if len(c.keys) == 0 {
+		c.rest.data = bareList
+	}
+	c.rest.lastLine = c.line - 1
+	c.document(c.rest)
+	*c = blockCutter{scanner: c.scanner}
+}
