@@ -1,0 +1,87 @@
+package report
+
+// chainWidths is how many links are drawn under one parent, at each depth. It bounds the whole tree.
+var chainWidths = []int{5, 3, 2, 1, 1, 1}
+
+// Chain is what waits for one root or entry.
+type Chain struct {
+	Links []Link
+	// More counts what was left out, as in "995 Pods and 12 Namespaces". It is empty where nothing was.
+	More string
+}
+
+// Link is an entry and what waits for it in turn.
+type Link struct {
+	*Entry
+	Waiters Chain
+}
+
+// Chain draws the group as a tree: the root on top, and under each entry what waits for it.
+// An entry that waits for several is drawn once, under the worst of them.
+func (g *Group) Chain() Chain {
+	byRef := indexByRef(g.Members)
+	rank := make(map[*Entry]int, len(g.Members))
+	for i, e := range g.Members {
+		rank[e] = i
+	}
+	parents := map[*Entry]*Entry{}
+	waiters := tree{}
+	for _, e := range g.Members {
+		var parent *Entry
+		for _, ref := range e.WaitsFor {
+			if p := byRef[ref]; p != nil && (parent == nil || rank[p] < rank[parent]) {
+				parent = p
+			}
+		}
+		if descends(parents, parent, e) {
+			parent = nil
+		}
+		parents[e], waiters[parent] = parent, append(waiters[parent], e)
+	}
+	return waiters.draw(nil, 0)
+}
+
+// descends reports whether e is at or below ancestor. Owner references can form a loop.
+func descends(parents map[*Entry]*Entry, e, ancestor *Entry) bool {
+	for e != nil && e != ancestor {
+		e = parents[e]
+	}
+	return e != nil
+}
+
+// tree lists who waits for each entry. The nil entry is the root.
+type tree map[*Entry][]*Entry
+
+func (t tree) draw(parent *Entry, depth int) Chain {
+	width := 0
+	if depth < len(chainWidths) {
+		width = chainWidths[depth]
+	}
+	shown, hidden := varied(t[parent], width, (*Entry).flavour)
+	var c Chain
+	for _, e := range shown {
+		c.Links = append(c.Links, Link{e, t.draw(e, depth+1)})
+	}
+	for i := 0; i < len(hidden); i++ {
+		hidden = append(hidden, t[hidden[i]]...)
+	}
+	c.More = tally(hidden)
+	return c
+}
+
+// rows draws the chain with box characters, as a table of object, cause and status.
+func (c Chain) rows(indent string) [][]string {
+	var rows [][]string
+	for i, link := range c.Links {
+		branch, below := "├─ ", "│  "
+		if i == len(c.Links)-1 && c.More == "" {
+			branch, below = "└─ ", "   "
+		}
+		rows = append(rows, []string{indent + branch + link.Ref.String(), string(link.Cause), link.Status()})
+		rows = append(rows, link.Waiters.rows(indent+below)...)
+	}
+	if c.More != "" {
+		rows = append(rows, []string{indent + "└─ and " + c.More})
+	}
+	return rows
+}

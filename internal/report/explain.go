@@ -1,0 +1,213 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/prose"
+)
+
+// These keep a report short however much is stuck. JSON has everything.
+const (
+	mostListed    = 30
+	mostExplained = 15
+	mostCalm      = 15
+)
+
+// format is a way to write a document. Every method takes raw text, and escapes it.
+type format interface {
+	title(text string, t tone)
+	heading(text string, t tone)
+	label(text string)
+	paragraph(text string)
+	note(text string)
+	table(header []string, rows [][]string)
+	// tree is a table whose spacing matters.
+	tree(rows [][]string)
+	bullets(items []string)
+	// quotes are bullets that hold the cluster's own messages.
+	quotes(items []string)
+	steps(steps []finding.Step)
+	String() string
+}
+
+// tone is how worrying a heading is.
+type tone int
+
+const (
+	plain tone = iota
+	good
+	worrying
+	bad
+)
+
+// RiskLabel is the warning to show beside a step. It is empty for a safe one.
+func RiskLabel(risk finding.Risk) string {
+	return map[finding.Risk]string{finding.RiskDisruptive: "disruptive", finding.RiskDataLoss: "risk of data loss"}[risk]
+}
+
+// WriteText writes the view for a terminal or a pipe.
+func (v *View) WriteText(w io.Writer, terminal Terminal) error {
+	return v.write(w, &text{Terminal: terminal})
+}
+
+// WriteMarkdown writes the view for a bug report.
+func (v *View) WriteMarkdown(w io.Writer) error { return v.write(w, &markdown{}) }
+
+func (v *View) write(w io.Writer, f format) error {
+	f.title(v.Headline(), v.tone())
+	f.note(strings.TrimSpace("As of " + prose.Time(v.Time) + ". " + v.Origin))
+	if len(v.Stuck) > 1 {
+		listRoots(f, v.Stuck)
+	}
+	for _, e := range v.Focus {
+		if !slices.ContainsFunc(v.Groups(), func(g *Group) bool { return g.Lead == e && g.Behind() == "" }) {
+			explainEntry(f, e)
+		}
+	}
+	explainGroups(f, v.Stuck, bad)
+	if len(v.Slow) > 0 {
+		f.heading("Slow, but not stuck yet", worrying)
+		listRoots(f, v.Slow)
+		// Beside something stuck, they would only bury it.
+		if len(v.Stuck) == 0 || v.Scope != "" {
+			explainGroups(f, v.Slow, worrying)
+		}
+	}
+	listCalm(f, slices.DeleteFunc(slices.Clone(v.Calm), func(e *Entry) bool { return slices.Contains(v.Focus, e) }))
+	listGaps(f, v.Gaps)
+	if len(v.Entries) > 1 && v.Scope == "" {
+		f.note("For one object or root: explain KIND/NAME. For every object: -o json.")
+	}
+	_, err := io.WriteString(w, f.String())
+	return err
+}
+
+func (v *View) tone() tone {
+	switch {
+	case v.AnyStuck():
+		return bad
+	case v.Blind:
+		return worrying
+	}
+	return good
+}
+
+func (g *Group) flavour() string { return g.Root.Type() + g.Lead.flavour() }
+
+func listRoots(f format, groups []*Group) {
+	shown, rest := varied(groups, mostListed, (*Group).flavour)
+	rows := make([][]string, len(shown))
+	for i, g := range shown {
+		rows[i] = []string{string(g.Root), string(g.Lead.Cause), prose.Duration(g.Lead.Overdue), g.Holds()}
+	}
+	f.table([]string{"Root", "Cause", "For", "Holds"}, rows)
+	if len(rest) > 0 {
+		f.note("And " + prose.Count(len(rest), "more root") + ".")
+	}
+}
+
+func explainGroups(f format, groups []*Group, t tone) {
+	shown, rest := varied(groups, mostExplained, (*Group).flavour)
+	for _, g := range shown {
+		explainGroup(f, g, t)
+	}
+	if len(rest) > 0 {
+		f.note(fmt.Sprintf("The explanation is left out for %s. To see one: explain %s", prose.Count(len(rest), "more root"), rest[0].Root))
+	}
+}
+
+func explainGroup(f format, g *Group, t tone) {
+	f.heading(string(g.Root), t)
+	f.paragraph(g.Summary())
+	if g.Behind() == "" {
+		f.note(facts(g.Lead))
+	}
+	f.tree(append([][]string{{string(g.Root)}}, g.Chain().rows("")...))
+	if g.Behind() != "" {
+		return
+	}
+	advise(f, g.Lead)
+	if others := g.Others(); len(others) > 0 {
+		items := make([]string, len(others))
+		for i, e := range others {
+			items[i] = e.Ref.String() + ": " + e.Summary
+		}
+		f.label("Also waiting")
+		f.bullets(items)
+	}
+}
+
+func explainEntry(f format, e *Entry) {
+	t := plain
+	if e.Stuck {
+		t = bad
+	}
+	f.heading(e.Ref.String(), t)
+	f.paragraph(e.Summary)
+	f.note(strings.TrimSpace("Status: " + e.Status() + ". " + facts(e)))
+	advise(f, e)
+}
+
+func facts(e *Entry) string {
+	if e.Cause == "" {
+		return ""
+	}
+	facts := "Cause: " + string(e.Cause)
+	if certainty := e.Certainty(); certainty != "" {
+		facts += " (" + certainty + ")"
+	}
+	if e.Runbook != "" {
+		facts += ". Runbook: " + string(e.Runbook)
+	}
+	return facts + "."
+}
+
+func advise(f format, e *Entry) {
+	if len(e.Evidence) > 0 {
+		f.label("Evidence")
+		f.quotes(e.Evidence)
+	}
+	if len(e.Steps) > 0 {
+		f.label("What to do, safest first")
+		f.steps(e.Steps)
+	}
+}
+
+func listCalm(f format, entries []*Entry) {
+	if len(entries) == 0 {
+		return
+	}
+	shown, rest := varied(entries, mostCalm, (*Entry).flavour)
+	rows := make([][]string, len(shown))
+	for i, e := range shown {
+		rows[i] = []string{e.Ref.String(), e.Status()}
+		if e.Stuck {
+			rows[i][1] += " (stuck)"
+		}
+	}
+	if anyStuck(entries) {
+		f.heading("Waiting on no root", bad)
+	} else {
+		f.heading("Not stuck", plain)
+	}
+	f.table([]string{"Object", "Status"}, rows)
+	if len(rest) > 0 {
+		f.note("And " + tally(rest) + ".")
+	}
+}
+
+func listGaps(f format, gaps []finding.Gap) {
+	if len(gaps) == 0 {
+		return
+	}
+	rows := make([][]string, len(gaps))
+	for i, gap := range gaps {
+		rows[i] = []string{gap.Resource, gap.Costs, gap.Reason}
+	}
+	f.heading("What could not be read", worrying)
+	f.table([]string{"Kind", "Cannot tell", "Why"}, rows)
+}

@@ -1,0 +1,193 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/prose"
+)
+
+// Target is what explain is asked about: an object, a root, or with no Name a whole namespace.
+// The zero value is everything.
+type Target struct {
+	// Resource is the plural with its group for a kind that the product knows, and as it was typed for any other.
+	Resource        string
+	Namespace, Name string
+}
+
+// aliases are kubectl's short names, and the kinds of finding that are named after an object.
+var aliases = map[string]*cluster.Kind{
+	"po": cluster.Pods, "no": cluster.Nodes, "ns": cluster.Namespaces, "pdb": cluster.Budgets, "svc": cluster.Services,
+	"pvc": cluster.Claims, "pv": cluster.Volumes, "crd": cluster.CRDs, "crds": cluster.CRDs, "cj": cluster.CronJobs,
+	"ds": cluster.DaemonSets, "drain": cluster.Nodes, "pruner": cluster.Pods,
+}
+
+// rootTypes are the kinds whose roots are not written with their resource.
+var rootTypes = map[*cluster.Kind]string{
+	cluster.Pods: finding.RootPod, cluster.Nodes: finding.RootNode, cluster.Namespaces: finding.RootNamespace,
+	cluster.Budgets: finding.RootPDB, cluster.APIServices: finding.RootAPIService, cluster.CRDs: finding.RootCRD,
+}
+
+// ParseTarget reads KIND/NAME or KIND/NAMESPACE/NAME. Either argument may be empty.
+func ParseTarget(text, namespace string) (Target, error) {
+	if text == "" {
+		return Target{Namespace: namespace}, nil
+	}
+	resource, name, _ := strings.Cut(text, "/")
+	t := Target{Resource: strings.ToLower(resource), Namespace: namespace, Name: name}
+	if t.isAbstract() && name != "" {
+		return t, nil
+	}
+	parts := strings.Split(text, "/")
+	if len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") {
+		return Target{}, fmt.Errorf("%q is not KIND/NAME; try po/NAME, ns/NAME, no/NAME or a root from a report or an alert", text)
+	}
+	if len(parts) == 3 {
+		if namespace != "" && namespace != parts[1] {
+			return Target{}, fmt.Errorf("%s is not in namespace %s; leave out -n", text, namespace)
+		}
+		t.Namespace, t.Name = parts[1], parts[2]
+	}
+	if kinds := t.among(cluster.Kinds); len(kinds) == 1 {
+		t.Resource = kinds[0].Resource()
+		if !kinds[0].Namespaced {
+			t.Namespace = ""
+		}
+	}
+	return t, nil
+}
+
+// isAbstract reports whether the target is a root that is no API object.
+func (t Target) isAbstract() bool {
+	return t.Resource == finding.RootFinalizer || t.Resource == finding.RootWebhook
+}
+
+// Unwatched is the target's resource where only naming it gets it diagnosed, and otherwise empty.
+func (t Target) Unwatched() string {
+	always := []*cluster.Kind{cluster.Pods, cluster.Nodes, cluster.Namespaces, cluster.Claims, cluster.Volumes, cluster.Attachments, cluster.CRDs}
+	if t.isAbstract() || len(t.among(always)) > 0 {
+		return ""
+	}
+	return t.Resource
+}
+
+// among lists the kinds that the target's resource can mean, in any of the ways kubectl takes it.
+func (t Target) among(kinds []*cluster.Kind) []*cluster.Kind {
+	name, group, _ := strings.Cut(t.Resource, ".")
+	return slices.DeleteFunc(slices.Clone(kinds), func(k *cluster.Kind) bool {
+		named := name == k.Plural || strings.EqualFold(name, k.Name) || aliases[name] == k
+		return !named || (group != "" && group != k.Group)
+	})
+}
+
+// Kind finds the target's kind among those that were read or are known.
+func (t Target) Kind(s *cluster.Snapshot) (*cluster.Kind, error) {
+	kinds := t.among(s.Kinds())
+	if read := slices.DeleteFunc(slices.Clone(kinds), func(k *cluster.Kind) bool { return !s.Has(k) }); len(read) > 0 {
+		kinds = read
+	}
+	if len(kinds) == 0 {
+		kinds = t.among(cluster.Kinds)
+	}
+	switch len(kinds) {
+	case 0:
+		return nil, fmt.Errorf("no kind %q was found; name it as PLURAL.GROUP, as `kubectl api-resources -o name` does", t.Resource)
+	case 1:
+		return kinds[0], nil
+	}
+	return nil, fmt.Errorf("%q could be %s or %s; name one of them", t.Resource, kinds[0].Resource(), kinds[1].Resource())
+}
+
+// Select narrows the view to the target and what it waits for. The snapshot is the one that was
+// diagnosed: it tells a healthy object, which is no error, from one that is not there.
+func (v *View) Select(s *cluster.Snapshot, t Target) (*View, error) {
+	switch {
+	case t == Target{}:
+		return v, nil
+	case t.Name == "":
+		return v.selectNamespace(s, t.Namespace)
+	case t.isAbstract():
+		root := finding.NewRoot(t.Resource, "", t.Name)
+		narrowed := v.narrow(func(*Entry) bool { return false }, []finding.Root{root})
+		narrowed.Scope = string(root)
+		return narrowed, nil
+	}
+	kind, err := t.Kind(s)
+	if err != nil {
+		return nil, err
+	}
+	key, err := locate(s, kind, cluster.Key{Namespace: t.Namespace, Name: t.Name})
+	if err != nil {
+		return nil, err
+	}
+	narrowed := v.selectObject(kind, key)
+	if len(narrowed.Entries) == 0 {
+		err = missing(s, kind, key)
+	}
+	narrowed.Blind = narrowed.Blind || (kind == cluster.Namespaces && !seesPods(s, key.Name))
+	return narrowed, err
+}
+
+func (v *View) selectNamespace(s *cluster.Snapshot, name string) (*View, error) {
+	key := cluster.Key{Name: name}
+	narrowed := v.selectObject(cluster.Namespaces, key)
+	narrowed.Blind = !seesPods(s, name)
+	if len(narrowed.Entries) == 0 && s.Knows(cluster.Namespaces, "") && s.Count(cluster.Pods, name) == 0 {
+		return narrowed, missing(s, cluster.Namespaces, key)
+	}
+	return narrowed, nil
+}
+
+func seesPods(s *cluster.Snapshot, namespace string) bool {
+	return s.Knows(cluster.Pods, namespace) || s.Count(cluster.Pods, namespace) > 0
+}
+
+func (v *View) selectObject(kind *cluster.Kind, key cluster.Key) *View {
+	resource := kind.Resource()
+	named := func(e *Entry) bool {
+		return e.Resource == resource && e.Namespace == key.Namespace && e.Name == key.Name
+	}
+	root := finding.NewRoot(cmp.Or(rootTypes[kind], resource), key.Namespace, key.Name)
+	narrowed := v.narrow(func(e *Entry) bool {
+		return named(e) || (kind == cluster.Namespaces && e.Namespace == key.Name) || (kind == cluster.Nodes && e.Node == key.Name)
+	}, []finding.Root{root})
+	narrowed.Scope = string(root)
+	narrowed.Focus = slices.DeleteFunc(slices.Clone(narrowed.Entries), func(e *Entry) bool { return !named(e) })
+	return narrowed
+}
+
+// locate fills in the namespace where none was given and only one has an object of that name.
+func locate(s *cluster.Snapshot, kind *cluster.Kind, key cluster.Key) (cluster.Key, error) {
+	if !kind.Namespaced {
+		return cluster.Key{Name: key.Name}, nil
+	}
+	if key.Namespace != "" {
+		return key, nil
+	}
+	var namespaces []string
+	for record := range cluster.All[cluster.Record](s, kind) {
+		if meta := record.Metadata(); meta.Name == key.Name {
+			key.Namespace, namespaces = meta.Namespace, append(namespaces, meta.Namespace)
+		}
+	}
+	if len(namespaces) > 1 {
+		slices.Sort(namespaces)
+		return key, fmt.Errorf("there is a %s %q in %s; choose one with -n", kind.Name, key.Name, prose.List(namespaces, mostKinds))
+	}
+	return key, nil
+}
+
+// missing returns an error unless the object is there.
+func missing(s *cluster.Snapshot, kind *cluster.Kind, key cluster.Key) error {
+	switch {
+	case cluster.Get[cluster.Record](s, kind, key) != nil:
+		return nil
+	case s.Knows(kind, key.Namespace):
+		return fmt.Errorf("%s %q was not found; it may have gone by now", kind.Name, key)
+	}
+	return fmt.Errorf("%s %q was not found, but not all %s could be read: %s", kind.Name, key, kind.Resource(), cmp.Or(s.Coverage(kind).Reason, "not read"))
+}
