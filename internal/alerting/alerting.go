@@ -66,6 +66,15 @@ func Group(s Settings) monitoringv1.RuleGroup {
 	return monitoringv1.RuleGroup{Name: name, Rules: rules}
 }
 
+// Sections lists, for every alert, the causes that its runbook_url can end in.
+func Sections() map[finding.Alert][]finding.Cause {
+	sections := map[finding.Alert][]finding.Cause{}
+	for _, a := range alerts {
+		sections[a.name] = a.sections
+	}
+	return sections
+}
+
 func recordingRules() []monitoringv1.Rule {
 	var rules []monitoringv1.Rule
 	for _, r := range records {
@@ -120,10 +129,10 @@ func (a alert) rule(severity, expr string) monitoringv1.Rule {
 
 func (a alert) runbookURL() string {
 	url := "${runbookUrl}/" + string(a.name) + "${runbookUrlSuffix}"
-	switch a.anchor {
-	case "":
+	switch {
+	case a.anchor == "":
 		return url
-	case leadCause:
+	case strings.Contains(a.anchor, "$lead"):
 		return url + "#" + a.setup + a.anchor
 	default:
 		return url + "#" + a.anchor

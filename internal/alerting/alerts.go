@@ -27,8 +27,9 @@ type alert struct {
 	description string
 	// command only reads the cluster. It ends the description.
 	command string
-	// anchor is the section of the runbook to open.
-	anchor string
+	// anchor is a template for the section of the runbook to open, and sections are all that it can give.
+	anchor   string
+	sections []finding.Cause
 }
 
 var alerts = []alert{
@@ -44,6 +45,17 @@ const (
 	exporterPods = "kubectl get pods --all-namespaces -o wide -l app.kubernetes.io/name=teardown-exporter"
 )
 
+// The causes of a direct wait on a shared root. Where only an indirect wait is
+// seen, the root has that one's cause, which may be of any subject.
+var (
+	nodeCauses = append(podCausesOnNode(), finding.DetachFailed, finding.Unknown)
+	apiCauses  = []finding.Cause{
+		finding.APIUnavailable, finding.Webhook, finding.EvictionWebhook, finding.ConversionWebhook,
+		finding.Finalizer, finding.ContentFinalizer, finding.NamespaceFinalizer, finding.SnapshotSource,
+		finding.InstancesRemaining, finding.DependentsRemaining, finding.Unknown,
+	}
+)
+
 var nodeHoldingPods = alert{
 	name:    finding.AlertNodeHoldingPods,
 	when:    maxBy([]string{"node", "root"}, nodeWaits),
@@ -51,8 +63,9 @@ var nodeHoldingPods = alert{
 	setup:   identify("root") + lead(longest(roots)),
 	description: "Node {{ $labels.node }} has held up deletion for " + waited + ". " +
 		causeAndRoot + waiters,
-	command: podsOnNode,
-	anchor:  leadCause,
+	command:  podsOnNode,
+	anchor:   leadCauseAmong(nodeCauses),
+	sections: nodeCauses,
 }
 
 var nodeFaultSpreading = alert{
@@ -68,8 +81,9 @@ var nodeFaultSpreading = alert{
 			relabel(heldOnReadyNodes(mine, onNode), "node", "$1", "root", "node/(.+)"),
 			`"versions", " / ", "kubelet_version", "runtime_version", "os_image"`,
 		), "versions", "{{ .Value }} on {{ .Labels.versions }}") + ".",
-	command: "kubectl get nodes -o wide",
-	anchor:  "{{ $labels.cause }}",
+	command:  "kubectl get nodes -o wide",
+	anchor:   "{{ $labels.cause }}",
+	sections: readyNodeCauses(),
 }
 
 var deletionBlocked = alert{
@@ -87,7 +101,8 @@ var deletionBlocked = alert{
 		`{{ else if $lead.Labels.pod }}kubectl get pod {{ $lead.Labels.pod }} -n ` + leadNamespace + ` -o yaml` +
 		`{{ else if $lead.Labels.root }}kubectl get namespace ` + leadNamespace + ` -o yaml` +
 		`{{ else }}kubectl get namespaces --field-selector status.phase=Terminating{{ end }}{{ end }}`,
-	anchor: leadCause,
+	anchor:   leadCauseAmong(apiCauses),
+	sections: apiCauses,
 }
 
 var podStuck = alert{
@@ -101,8 +116,9 @@ var podStuck = alert{
 	setup:   identify("namespace", "workload") + identifyRoot(onPod) + lead(longest(pods)),
 	description: "Pod " + namespace + "/{{ $lead.Labels.pod }}{{ with $labels.workload }} of {{ . }}{{ end }} is " + waited + " overdue. " +
 		causeAndRoot + others(pods, "pod"),
-	command: "kubectl describe pod {{ $lead.Labels.pod }} -n " + namespace,
-	anchor:  leadCause,
+	command:  "kubectl describe pod {{ $lead.Labels.pod }} -n " + namespace,
+	anchor:   leadCause,
+	sections: finding.Pods.Causes(),
 }
 
 var resourceStuck = alert{
@@ -116,8 +132,9 @@ var resourceStuck = alert{
 	setup:   identify("namespace", "resource") + identifyRoot(ownRoot) + lead(longest(resources)),
 	description: "{{ $labels.resource }}/{{ $lead.Labels.name }} is " + waited + " overdue. " +
 		causeAndRoot + others(resources, "name"),
-	command: "kubectl describe " + leadObject,
-	anchor:  leadCause,
+	command:  "kubectl describe " + leadObject,
+	anchor:   leadCause,
+	sections: finding.Resources.Causes(),
 }
 
 var namespaceStuck = alert{
@@ -129,6 +146,7 @@ var namespaceStuck = alert{
 	description: "Namespace " + namespace + " is " + waited + " overdue. " + causeAndRoot,
 	command:     "kubectl describe namespace " + namespace,
 	anchor:      leadCause,
+	sections:    finding.Namespaces.Causes(),
 }
 
 var drainStalled = alert{
@@ -141,7 +159,8 @@ var drainStalled = alert{
 		causeAndRoot + `{{ if eq $lead.Labels.inferred "true" }} The drain is inferred: the node may only be cordoned.{{ end }}`,
 	command: `{{ if match "^pdb/" $labels.root }}kubectl describe pdb {{ $labels.root | reReplaceAll "^pdb/([^/]+)/(.+)" "$2 -n $1" }}` +
 		`{{ else }}` + podsOnNode + `{{ end }}`,
-	anchor: leadCause,
+	anchor:   leadCause,
+	sections: finding.Drains.Causes(),
 }
 
 var drainIdle = alert{
@@ -166,8 +185,9 @@ var drainRetrying = alert{
 		") has not finished in {{ $value }} attempts" +
 		"{{ with " + query("max("+durations.held(mine)+")") + " }} over {{ . | first | value | humanizeDuration }}{{ end }}. " +
 		"{{ if $lead.Labels.root }}" + causeAndRoot + "{{ else }}Nothing blocks it now.{{ end }}",
-	command: describeNode,
-	anchor:  leadCause,
+	command:  describeNode,
+	anchor:   leadCause,
+	sections: finding.Drains.Causes(),
 }
 
 var nodeLeftCordoned = alert{
@@ -189,12 +209,13 @@ var prunerFailing = alert{
 	summary: "A pruner is failing.",
 	setup: identify("namespace", "pruner", "node") +
 		lead("bottomk(1, "+failures.matching(mine)+")", "bottomk(1, "+failures.held(mine)+")"),
-	description: "Pruner " + namespace + "/{{ $labels.pruner }}{{ with $labels.node }} on node {{ . }}{{ end }} has failed " +
+	description: "Pruner " + namespace + "/{{ $labels.pruner }}{{ with $labels.node }} on node {{ . }}{{ end }} failed " +
 		"{{ if eq $value 1.0 }}its latest run{{ else }}{{ $value }} runs in a row{{ end }}" +
 		"{{ if $lead.Labels.cause }}, {{ if ne $value 1.0 }}most recently {{ end }}{{ $lead.Value | humanizeDuration }} ago{{ end }}. " +
 		"Cause: " + leadCause + ".",
-	command: "{{ with $lead.Labels.pod }}kubectl describe pod {{ . }}{{ else }}kubectl get cronjobs,jobs{{ end }} -n " + namespace,
-	anchor:  leadCause,
+	command:  "{{ with $lead.Labels.pod }}kubectl describe pod {{ . }}{{ else }}kubectl get cronjobs,jobs{{ end }} -n " + namespace,
+	anchor:   leadCause,
+	sections: finding.Pruners.Causes(),
 }
 
 var objectsStranded = alert{
@@ -203,10 +224,11 @@ var objectsStranded = alert{
 	pending: "${objectsStranded.duration}",
 	summary: "Objects remain in a namespace that no longer exists.",
 	setup:   identify("namespace") + lead(longest(strays)),
-	description: "Namespace " + namespace + " is gone, and for ${objectsStranded.duration} or more it has still had " +
+	description: "Namespace " + namespace + " no longer exists, and for ${objectsStranded.duration} or more it has still had " +
 		list(strays.last(mine), "resource", "{{ .Value }} {{ .Labels.resource }}") + ". Cause: " + string(finding.NamespaceGone) + ".",
-	command: "kubectl get {{ $lead.Labels.resource }} -n " + namespace,
-	anchor:  string(finding.NamespaceGone),
+	command:  "kubectl get {{ $lead.Labels.resource }} -n " + namespace,
+	anchor:   string(finding.NamespaceGone),
+	sections: finding.Strays.Causes(),
 }
 
 var exporterDown = alert{

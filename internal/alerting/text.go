@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
 	"github.com/teardown-exporter/teardown-exporter/internal/metric"
 )
 
@@ -19,6 +20,12 @@ const (
 	leadObject = `{{ $lead.Labels.resource }} '{{ $lead.Labels.name | reReplaceAll "'" "'\\''" }}'` +
 		`{{ with or $lead.Labels.exported_namespace $lead.Labels.namespace }} -n {{ . }}{{ end }}`
 )
+
+// leadCauseAmong is the lead's cause if it is one of these, and otherwise unknown.
+func leadCauseAmong(causes []finding.Cause) string {
+	pattern := "^(" + strings.Trim(anyOf(causes...), `"`) + ")$"
+	return fmt.Sprintf("{{ if match %q $lead.Labels.cause }}{{ $lead.Labels.cause }}{{ else }}%s{{ end }}", pattern, finding.Unknown)
+}
 
 // identify sets $id to matchers for these of the alert's labels.
 func identify(labels ...string) string {

@@ -1,0 +1,241 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/alerting"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/metric"
+)
+
+// text is what one alert says.
+type text struct {
+	firing
+	description, command, anchor string
+}
+
+// readAt is when the texts are read, and twoHours the age that has then become two hours.
+const (
+	readAt   = 31
+	twoHours = 2*time.Hour - readAt*time.Minute
+)
+
+// troubledCluster has something for every alert but the exporter's absence.
+func troubledCluster() []series {
+	const widgets = "resource=widgets.example.com namespace=shop cause=finalizer " + finalizer
+	node := func(name, runtime string) []series {
+		return []series{
+			age(metric.RootOverdue, "cause=container_lost root=node/"+name, twoHours),
+			level(metric.NodeInfo, "kubelet_version=v1.34.3 os_image=RHCOS node="+name+" runtime_version="+runtime, 1),
+		}
+	}
+	return slices.Concat(node("n1", "cri-o://1.34.1"), node("n2", "cri-o://1.34.1"), node("n3", "cri-o://1.33.0"), []series{
+		level(metric.NodeInfo, "kubelet_version=v1.35.0 os_image=RHCOS node=n4 runtime_version=cri-o://1.35.0", 1),
+		level(metric.RootCauseObjects, "root=node/n1 kind=Pod", 2),
+		level(metric.RootCauseObjects, "root=node/n1 kind=Namespace", 1),
+		age(metric.PodOverdue, n1+" namespace=ci pod=build-1 workload=Job/build cause=container_lost", twoHours),
+		age(metric.PodOverdue, n1+" namespace=ci pod=build-2 workload=Job/build cause=kill_failed", 0),
+		age(metric.PodOverdue, "namespace=ci pod=debug node=n4 cause=container_starting root=pod/ci/debug", twoHours),
+		age(metric.NamespaceOverdue, "namespace=ci cause=pods_remaining root=node/n1", twoHours),
+		age(metric.RootOverdue, "root=apiservice/v1.metrics cause=api_unavailable", twoHours),
+		age(metric.RootOverdue, "root=webhook/policy cause=pods_remaining", twoHours),
+		age(metric.RootOverdue, finalizer+" cause=finalizer", twoHours),
+		age(metric.ResourceOverdue, widgets+" name=it's;blue", twoHours),
+		age(metric.ResourceOverdue, "resource=persistentvolumeclaims namespace=ci name=data cause=claim_in_use root=persistentvolumeclaims/ci/data", twoHours),
+		stalled("node=n4 drainer=other inferred=true", twoHours),
+		age(metric.DrainIdle, "node=n5 drainer=mco", twoHours),
+		level(metric.DrainAttempts, "node=n6 drainer=kured source=drainer", 6),
+		age(metric.DrainDuration, "node=n6 drainer=kured state=blocked", twoHours),
+		level(metric.DrainBlocker, "node=n6 namespace=web pod=web-1 cause=pdb_overlap root=pdb/web/a", 1),
+		age(metric.NodeCordoned, "node=n7", days+twoHours),
+		level(metric.PrunerConsecutiveFailures, revisions, 1), failedRun(revisions, "", twoHours),
+		level(metric.PrunerConsecutiveFailures, images, 2), failedRun(images, "", days), failedRun(images, "pod=run-2 cause=oom_killed", twoHours),
+		level(metric.PrunerConsecutiveFailures, "namespace=tekton pruner=tekton-resource-pruner", 3),
+		level(metric.StrandedObjects, "namespace=gone resource=pods", 2),
+		level(metric.StrandedObjects, "namespace=gone resource=persistentvolumeclaims", 1),
+		level(metric.SourceUp, "source=pods", 0), level(metric.SourceUp, "source=nodes", 0),
+		level(metric.SeriesDropped, "metric=teardown_pod_overdue_seconds", 1200000),
+	})
+}
+
+const (
+	podsOn       = "kubectl get pods --all-namespaces -o wide --field-selector spec.nodeName="
+	exporterPods = "kubectl get pods --all-namespaces -o wide -l app.kubernetes.io/name=teardown-exporter"
+)
+
+var troubledTexts = []text{
+	{
+		warning(nodeHolding, n1),
+		"Node n1 has held up deletion for 2h 0m 0s. Cause: container_lost. Root: node/n1. Waiting on it: 1 Namespace, 2 Pod.",
+		podsOn + "n1", "#container_lost",
+	},
+	{
+		warning(nodeHolding, "node=n2 root=node/n2"),
+		"Node n2 has held up deletion for 2h 0m 0s. Cause: container_lost. Root: node/n2.", podsOn + "n2", "#container_lost",
+	},
+	{
+		warning(nodeHolding, "node=n3 root=node/n3"),
+		"Node n3 has held up deletion for 2h 0m 0s. Cause: container_lost. Root: node/n3.", podsOn + "n3", "#container_lost",
+	},
+	{
+		info(faultSpreading, "cause=container_lost"),
+		"3 Ready nodes have held pods for 10m or more. Cause: container_lost. " +
+			"Versions: 1 on v1.34.3 / cri-o://1.33.0 / RHCOS, 2 on v1.34.3 / cri-o://1.34.1 / RHCOS.",
+		"kubectl get nodes -o wide", "#container_lost",
+	},
+	{
+		warning(deletionBlocked, "root=apiservice/v1.metrics"),
+		"Deletion has been blocked for 2h 0m 0s. Cause: api_unavailable. Root: apiservice/v1.metrics.",
+		"kubectl describe apiservice/v1.metrics", "#api_unavailable",
+	},
+	{
+		warning(deletionBlocked, "root=webhook/policy"),
+		"Deletion has been blocked for 2h 0m 0s. Cause: pods_remaining. Root: webhook/policy.",
+		"kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations " +
+			"-o 'custom-columns=NAME:.metadata.name,WEBHOOKS:.webhooks[*].name,SERVICES:.webhooks[*].clientConfig.service.name'",
+		"#unknown",
+	},
+	{
+		warning(deletionBlocked, finalizer),
+		"Deletion has been blocked for 2h 0m 0s. Cause: finalizer. Root: finalizer/example.com/cleanup.",
+		`kubectl get widgets.example.com 'it'\''s;blue' -n shop -o yaml`, "#finalizer",
+	},
+	{
+		info(podStuck, "namespace=ci workload=Job/build root=node/n1"),
+		"Pod ci/build-1 of Job/build is 2h 0m 0s overdue. Cause: container_lost. Root: node/n1. 1 more like it.",
+		"kubectl describe pod build-1 -n ci", "#container_lost",
+	},
+	{
+		warning(podStuck, "namespace=ci"),
+		"Pod ci/debug is 2h 0m 0s overdue. Cause: container_starting. Root: pod/ci/debug.",
+		"kubectl describe pod debug -n ci", "#container_starting",
+	},
+	{
+		info(resourceStuck, "resource=widgets.example.com namespace=shop "+finalizer),
+		"widgets.example.com/it's;blue is 2h 0m 0s overdue. Cause: finalizer. Root: finalizer/example.com/cleanup.",
+		`kubectl describe widgets.example.com 'it'\''s;blue' -n shop`, "#finalizer",
+	},
+	{
+		warning(resourceStuck, claims),
+		"persistentvolumeclaims/data is 2h 0m 0s overdue. Cause: claim_in_use. Root: persistentvolumeclaims/ci/data.",
+		"kubectl describe persistentvolumeclaims 'data' -n ci", "#claim_in_use",
+	},
+	{
+		info(namespaceStuck, "namespace=ci root=node/n1"),
+		"Namespace ci is 2h 0m 0s overdue. Cause: pods_remaining. Root: node/n1.", "kubectl describe namespace ci", "#pods_remaining",
+	},
+	{
+		warning(drainStalled, budget+" node=n4"),
+		"The drain of node n4 (drainer: other) has been blocked for 2h 0m 0s. Cause: pdb_impossible. Root: pdb/db/db. " +
+			"The drain is inferred: the node may only be cordoned.",
+		"kubectl describe pdb db -n db", "#pdb_impossible",
+	},
+	{
+		warning(drainIdle, "node=n5 root=node/n5"),
+		"The drain of node n5 (drainer: mco) has been idle for 2h 0m 0s. " +
+			"Its pods could be evicted, and the drainer is not evicting them. Root: node/n5.",
+		podsOn + "n5", "",
+	},
+	{
+		warning(drainRetrying, "node=n6"),
+		"The drain of node n6 (drainer: kured) has not finished in 6 attempts over 2h 0m 0s. Cause: pdb_overlap. Root: pdb/web/a.",
+		"kubectl describe node n6", "#pdb_overlap",
+	},
+	{info(leftCordoned, "node=n7"), "Node n7 has been cordoned for 3d 2h 0m 0s.", "kubectl describe node n7", ""},
+	{
+		warning(prunerFailing, revisions),
+		"Pruner scheduler/revision-pruner on node n1 failed its latest run, 2h 0m 0s ago. Cause: error.",
+		"kubectl describe pod run-1 -n scheduler", "#error",
+	},
+	{
+		warning(prunerFailing, images),
+		"Pruner registry/image-pruner failed 2 runs in a row, most recently 2h 0m 0s ago. Cause: oom_killed.",
+		"kubectl describe pod run-2 -n registry", "#oom_killed",
+	},
+	{
+		warning(prunerFailing, "namespace=tekton pruner=tekton-resource-pruner"),
+		"Pruner tekton/tekton-resource-pruner failed 3 runs in a row. Cause: unknown.", "kubectl get cronjobs,jobs -n tekton", "#unknown",
+	},
+	{
+		warning(objectsStranded, "namespace=gone"),
+		"Namespace gone no longer exists, and for 30m or more it has still had 1 persistentvolumeclaims, 2 pods. Cause: namespace_gone.",
+		"kubectl get pods -n gone", "#namespace_gone",
+	},
+	{
+		warning(exporterBlind, ""),
+		"For 15m or more, a watch has been down or forbidden: nodes, pods. Alerts that need it may be missing or out of date.", exporterPods, "",
+	},
+	{
+		info(seriesDropped, ""),
+		"For 15m or more, the series limit has left out the newest objects: 1200000 of teardown_pod_overdue_seconds.", exporterPods, "",
+	},
+}
+
+// says expects exactly these alerts, and no others, at one minute.
+func (u setup) says(t *testing.T, minute int, byCluster map[string][]text) (tests []alertTest) {
+	t.Helper()
+	summaries := map[finding.Alert]string{}
+	for _, rule := range shippedRules(t).Groups[0].Rules {
+		summaries[finding.Alert(rule.Alert)] = rule.Annotations["summary"]
+	}
+	for name := range alerting.Sections() {
+		test := alertTest{At: fmt.Sprint(minute, "m"), Name: name}
+		for cluster, texts := range byCluster {
+			for _, x := range texts {
+				if x.alert == name {
+					test.Alerts = append(test.Alerts, wantedAlert{Labels: u.alertLabels(x.firing, cluster), Annotations: map[string]string{
+						"summary":     summaries[name],
+						"description": x.description + " Look with: " + x.command,
+						"runbook_url": "http://teardown-exporter.teardown-exporter.svc:10147/runbooks/" + string(name) + x.anchor,
+					}})
+				}
+			}
+		}
+		tests = append(tests, test)
+	}
+	return tests
+}
+
+// These series have no cluster label, unlike the stories'.
+func TestTexts(t *testing.T) {
+	for _, u := range setups {
+		t.Run(u.name, func(t *testing.T) {
+			t.Parallel()
+			u.run(t, shippedRules(t), testGroup{
+				Input:  u.scrape(t, "", troubledCluster()),
+				Alerts: u.says(t, readAt, map[string][]text{"": troubledTexts}),
+			})
+		})
+	}
+}
+
+func TestTextFollowsTheCauseOfItsOwnClusterThroughAGap(t *testing.T) {
+	u := setup{replicas: 1, restarts: true}
+	holds := func(cause string, first time.Duration) series {
+		return age(metric.RootOverdue, "root=node/n1 cause="+cause, first)
+	}
+	saying := func(cause, duration string) []text {
+		return []text{{
+			warning(nodeHolding, n1), "Node n1 has held up deletion for " + duration + ". Cause: " + cause + ". Root: node/n1.",
+			podsOn + "n1", "#" + cause,
+		}}
+	}
+	u.run(t, shippedRules(t), testGroup{
+		Input: slices.Concat(
+			u.scrape(t, "east", []series{holds("kill_failed", 0).until(20), holds("node_unreachable", 20*time.Minute).from(20)}),
+			u.scrape(t, "west", []series{holds("node_cleanup", time.Hour)}),
+			u.scrape(t, "north", []series{level(up, "", 1).until(25)}),
+		),
+		Alerts: slices.Concat(
+			u.says(t, 19, map[string][]text{"east": saying("kill_failed", "19m 0s"), "west": saying("node_cleanup", "1h 19m 0s")}),
+			u.says(t, 20, map[string][]text{"east": saying("node_unreachable", "20m 0s"), "west": saying("node_cleanup", "1h 20m 0s")}),
+			u.says(t, gapEnd-1, map[string][]text{
+				"east": saying("node_unreachable", "40m 0s"), "west": saying("node_cleanup", "1h 40m 0s"),
+				"north": {{warning(exporterDown, ""), "No teardown-exporter target has answered for 15m, so no other Teardown alert can fire.", exporterPods, ""}},
+			}),
+		),
+	})
+}
