@@ -11,7 +11,7 @@ export CGO_ENABLED := 0
 SHELL := /usr/bin/env bash
 export PATH := $(PATH):$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/teardown-exporter/tools/bin
 
-.PHONY: build test bench lint generate tools
+.PHONY: build test bench lint generate tools stack
 
 build:
 	go build -o $(BINARY) ./cmd/teardown-exporter
@@ -39,3 +39,8 @@ generate: tools
 
 tools:
 	scripts/install-tools test
+
+# The demo under a real Prometheus and Alertmanager, until Ctrl-C.
+stack: build
+	go build -o $(CURDIR)/bin/stack ./internal/stack/cmd
+	@$(CURDIR)/bin/stack $(BINARY)

@@ -237,8 +237,8 @@ spec:
             $id := printf "cluster=%q,root=%q" $labels.cluster $labels.root }}{{ $lead
             := printf `topk(1, root:teardown_root_overdue_seconds:settled{%[1]s}) or on
             () topk(1, max_over_time(root:teardown_root_overdue_seconds:settled{%[1]s}[5m]))
-            or on () vector(0)` $id | query | first }}{{ or $lead.Labels.cause "unknown"
-            }}
+            or on () vector(0)` $id | query | first }}{{ if match "^(node_missing|node_unreachable|node_not_ready|network_teardown|kill_failed|container_lost|container_running|device_teardown|node_cleanup|detach_failed|unknown)$"
+            $lead.Labels.cause }}{{ $lead.Labels.cause }}{{ else }}unknown{{ end }}
           summary: A node is keeping deleted pods from going away.
         expr: |-
           max by (cluster, node, root) (
@@ -302,8 +302,8 @@ spec:
             $id := printf "cluster=%q,root=%q" $labels.cluster $labels.root }}{{ $lead
             := printf `topk(1, root:teardown_root_overdue_seconds:settled{%[1]s}) or on
             () topk(1, max_over_time(root:teardown_root_overdue_seconds:settled{%[1]s}[5m]))
-            or on () vector(0)` $id | query | first }}{{ or $lead.Labels.cause "unknown"
-            }}
+            or on () vector(0)` $id | query | first }}{{ if match "^(api_unavailable|webhook|eviction_webhook|conversion_webhook|finalizer|content_finalizer|namespace_finalizer|snapshot_source|instances_remaining|dependents_remaining|unknown)$"
+            $lead.Labels.cause }}{{ $lead.Labels.cause }}{{ else }}unknown{{ end }}
           summary: An APIService, webhook, CRD or finalizer is blocking deletion.
         expr: |-
           max by (cluster, root) (
@@ -819,10 +819,10 @@ spec:
             or on () bottomk(1, max_over_time(pod:teardown_pruner_failed_run_age_seconds:current{%[1]s}[5m]))
             or on () vector(0)` $id | query | first }}Pruner {{ or $labels.exported_namespace
             $labels.namespace }}/{{ $labels.pruner }}{{ with $labels.node }} on node {{
-            . }}{{ end }} has failed {{ if eq $value 1.0 }}its latest run{{ else }}{{
-            $value }} runs in a row{{ end }}{{ if $lead.Labels.cause }}, {{ if ne $value
-            1.0 }}most recently {{ end }}{{ $lead.Value | humanizeDuration }} ago{{ end
-            }}. Cause: {{ or $lead.Labels.cause "unknown" }}. Look with: {{ with $lead.Labels.pod
+            . }}{{ end }} failed {{ if eq $value 1.0 }}its latest run{{ else }}{{ $value
+            }} runs in a row{{ end }}{{ if $lead.Labels.cause }}, {{ if ne $value 1.0
+            }}most recently {{ end }}{{ $lead.Value | humanizeDuration }} ago{{ end }}.
+            Cause: {{ or $lead.Labels.cause "unknown" }}. Look with: {{ with $lead.Labels.pod
             }}kubectl describe pod {{ . }}{{ else }}kubectl get cronjobs,jobs{{ end }}
             -n {{ or $labels.exported_namespace $labels.namespace }}'
           runbook_url: http://teardown-exporter.teardown-exporter.svc:10147/runbooks/TeardownPrunerFailing#{{
@@ -849,8 +849,8 @@ spec:
             printf `topk(1, namespace:teardown_stranded_objects:max{%[1]s}) or on () topk(1,
             max_over_time(namespace:teardown_stranded_objects:max{%[1]s}[5m])) or on ()
             vector(0)` $id | query | first }}Namespace {{ or $labels.exported_namespace
-            $labels.namespace }} is gone, and for 30m or more it has still had {{ range
-            $i, $_ := printf `last_over_time(namespace:teardown_stranded_objects:max{%[1]s}[5m])`
+            $labels.namespace }} no longer exists, and for 30m or more it has still had
+            {{ range $i, $_ := printf `last_over_time(namespace:teardown_stranded_objects:max{%[1]s}[5m])`
             $id | query | sortByLabel "resource" }}{{ if $i }}, {{ end }}{{ .Value }}
             {{ .Labels.resource }}{{ end }}. Cause: namespace_gone. Look with: kubectl
             get {{ $lead.Labels.resource }} -n {{ or $labels.exported_namespace $labels.namespace
