@@ -161,9 +161,9 @@ func (c *collector) cover(store *cluster.Store, kinds []*cluster.Kind, bundles [
 		} else if kind == cluster.Nodes && coverage.All && lacksLiveNode(store) {
 			coverage = cluster.Coverage{Reason: partlyThere}
 		}
-		// Most clusters have none of the optional kinds, so a dump does not lack them.
-		if kind.Optional && c.kinds[groupKindOf(kind)] == nil && !coverage.All && len(coverage.Namespaces) == 0 {
-			continue
+		// A dump is not said to lack a kind that most clusters do without, or that no diagnosis asks for.
+		if kind.Optional && !coverage.All {
+			coverage.Reason = ""
 		}
 		store.SetCoverage(kind, coverage)
 		// The optional kinds and nodes being deleted are told of as drains.

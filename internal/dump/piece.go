@@ -13,8 +13,9 @@ import (
 type syntax uint8
 
 const (
-	flow  syntax = iota // JSON or KYAML
-	block               // YAML
+	flow      syntax = iota // JSON or KYAML
+	block                   // YAML
+	blockItem               // a YAML sequence, of which the last entry is meant
 )
 
 // bareList stands for the list around items that came without one, as from jq .items.
@@ -25,6 +26,8 @@ type piece struct {
 	data   []byte
 	syntax syntax
 	line   int
+	// borrowed is the number of lines that come before that line in data, for their anchors.
+	borrowed int
 	// gap is the number of lines of items that were cut out after line gapAt.
 	gapAt, gap int
 	// lastLine is set for a YAML document, which alone can be cut short and still parse.
@@ -42,7 +45,15 @@ func (p piece) toJSON() ([]byte, error) {
 		return p.data, nil
 	}
 	// An editor may have saved a message in a Windows code page.
-	return yaml.YAMLToJSON(bytes.ToValidUTF8(p.data, []byte("\ufffd")))
+	data, err := yaml.YAMLToJSON(bytes.ToValidUTF8(p.data, []byte("\ufffd")))
+	if err != nil || p.syntax != blockItem {
+		return data, err
+	}
+	var entries []json.RawMessage
+	if json.Unmarshal(data, &entries) != nil || len(entries) == 0 {
+		return nil, errors.New("bad YAML: this is not an item of a list")
+	}
+	return entries[len(entries)-1], nil
 }
 
 // locate turns an error in the piece into a line of the file and a text.
@@ -53,7 +64,7 @@ func (p piece) locate(err error) (line int, text string) {
 		text = "bad JSON: " + text
 	} else if match := yamlLine.FindStringSubmatch(text); match != nil {
 		n, _ := strconv.Atoi(match[1])
-		line, text = line+max(n-1, 0), "bad YAML: "+text[len(match[0]):]
+		line, text = line+max(n-1-p.borrowed, 0), "bad YAML: "+text[len(match[0]):]
 	}
 	if line > p.gapAt {
 		line += p.gap

@@ -13,7 +13,12 @@ var (
 	warning = regexp.MustCompile(`^(?:(?i:warning|error):|Error from server|[IWEF]\d{4} \d\d:)`)
 	// opensItems is an items key whose value is on the lines below.
 	opensItems = regexp.MustCompile(`:\s*(#.*)?$`)
+
+	anchorName, aliasName = regexp.MustCompile(`&([\w.-]+)\s`), regexp.MustCompile(`\*([\w.-]+)`)
 )
+
+// maxAnchored bounds the earlier items that are parsed again with each that refers to them.
+const maxAnchored = 256 << 10
 
 // blockCutter cuts YAML by indentation alone, so that a list of any length is never held.
 type blockCutter struct {
@@ -26,6 +31,8 @@ type blockCutter struct {
 	rest, entry        piece
 	// stray lines are a fault if the document goes on after them, and a prompt if it does not.
 	stray []byte
+	// anchors has the text of the item that defines each.
+	anchors map[string][]byte
 }
 
 func (c *blockCutter) open() bool { return c.keys != nil }
@@ -47,7 +54,7 @@ func (c *blockCutter) add(line []byte, number int) {
 		c.pad(nil)
 	case dash && !c.open() && bytes.Contains(text, []byte(":")):
 		c.begin(number, indent)
-		c.inItems, c.rest.data = true, nil
+		c.inItems = true
 		c.startItem(line, number, indent)
 	default:
 		c.addTopLevel(line, text, number)
@@ -90,16 +97,15 @@ func (c *blockCutter) addTopLevel(line, text []byte, number int) {
 }
 
 func (c *blockCutter) begin(number, indent int) {
-	c.keys, c.indent, c.rest = map[string]bool{}, indent, piece{line: number, syntax: block}
+	c.keys, c.anchors = map[string]bool{}, map[string][]byte{}
+	c.indent, c.rest = indent, piece{line: number, syntax: block}
 }
 
 func (c *blockCutter) startItem(line []byte, number, indent int) {
 	c.takeStray()
 	c.endItem()
-	c.itemIndent, c.entry = indent, piece{line: number, syntax: block}
+	c.itemIndent, c.entry = indent, piece{line: number, syntax: blockItem}
 	c.keep(line)
-	// With a space for its dash, an item is a document of its own.
-	c.entry.data[indent] = ' '
 }
 
 func (c *blockCutter) current() *piece {
@@ -134,9 +140,28 @@ func (c *blockCutter) takeStray() {
 
 func (c *blockCutter) endItem() {
 	if c.entry.line > 0 {
-		c.item(c.entry)
+		c.item(c.withAnchors(c.entry))
 		c.entry = piece{}
 	}
+}
+
+// withAnchors puts before an item the earlier ones whose anchors it may refer to.
+// kubectl writes none, but people and Python do.
+func (c *blockCutter) withAnchors(p piece) piece {
+	var before []byte
+	for _, alias := range aliasName.FindAllSubmatch(p.data, -1) {
+		if defining := c.anchors[string(alias[1])]; len(before)+len(defining) <= maxAnchored && !bytes.Contains(before, defining) {
+			before = append(before, defining...)
+		}
+	}
+	own := p.data
+	if len(before) > 0 {
+		p.data, p.borrowed = append(before, own...), bytes.Count(before, []byte("\n"))
+	}
+	for _, anchor := range anchorName.FindAllSubmatch(own, -1) {
+		c.anchors[string(anchor[1])] = p.data
+	}
+	return p
 }
 
 func (c *blockCutter) end() {

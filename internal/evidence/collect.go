@@ -1,0 +1,226 @@
+package evidence
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/bundle"
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+)
+
+// The bounds of one bundle, beside its sample of findings.
+const (
+	mostObjects = 150
+	// mostEvents is for each object.
+	mostEvents = 20
+	mostLogs   = 10
+	// mostFailures gives up on an API server that does not answer.
+	mostFailures = 5
+	// logPatience is short, since logs come from the kubelet, which may be the very thing that is broken.
+	logPatience = 5 * time.Second
+)
+
+// target is an object that belongs in a bundle.
+type target struct {
+	kind *cluster.Kind
+	key  cluster.Key
+	// record is nil where the exporter does not know of the object.
+	record cluster.Record
+}
+
+func (t target) String() string { return t.kind.Resource() + " " + t.key.String() }
+
+// eventful are the kinds whose events bear on a teardown.
+var eventful = []*cluster.Kind{
+	cluster.Pods, cluster.Nodes, cluster.Claims, cluster.Volumes, cluster.Budgets, cluster.Jobs, cluster.CronJobs,
+	cluster.OpenShiftMachines, cluster.ClusterAPIMachines, cluster.NodeClaims,
+}
+
+// collection is one bundle in the making.
+type collection struct {
+	reader Reader
+	file   *bundle.File
+	// known are the kinds of which nothing that belongs in the bundle is left out.
+	known    []*cluster.Kind
+	added    map[identity]bool
+	failures int
+}
+
+func (k *Keeper) collect(ctx context.Context, r *finding.Report, root finding.RootSummary, sample []*finding.Finding) *bundle.File {
+	c := &collection{reader: k.reader, file: &bundle.File{Manifest: bundle.Record(r, root, sample)}, added: map[identity]bool{}}
+	var targets []target
+	k.source.Store().Read(func(s *cluster.Snapshot) {
+		targets = targetsOf(s, sample)
+		c.known = slices.DeleteFunc(s.Kinds(), func(kind *cluster.Kind) bool { return !s.Knows(kind, "") })
+	})
+	for _, t := range targets[min(len(targets), mostObjects):] {
+		c.leaveOut(t)
+	}
+	targets = targets[:min(len(targets), mostObjects)]
+	// Objects come first, since they may be gone in a moment and their events stay.
+	for _, t := range targets {
+		c.fetch(ctx, t)
+	}
+	for _, t := range targets {
+		c.fetchEvents(ctx, t)
+	}
+	if k.options.PodLogs {
+		c.fetchLogs(ctx, targets)
+	}
+	for _, kind := range c.known {
+		c.file.Manifest.Known = append(c.file.Manifest.Known, kind.Resource())
+	}
+	return c.file
+}
+
+// targetsOf lists the findings' objects, each with its namespace and node, without which it would seem to have none.
+func targetsOf(s *cluster.Snapshot, sample []*finding.Finding) []target {
+	var targets []target
+	seen := map[target]bool{}
+	add := func(kind *cluster.Kind, key cluster.Key) cluster.Record {
+		t := target{kind: kind, key: key}
+		if key.Name == "" || seen[t] {
+			return nil
+		}
+		seen[t] = true
+		t.record = cluster.Get[cluster.Record](s, kind, key)
+		targets = append(targets, t)
+		return t.record
+	}
+	for _, f := range sample {
+		for _, o := range f.Objects {
+			kind := s.KindOf(o.Resource)
+			if kind == nil || o.Resource == "secrets" {
+				continue
+			}
+			if pod, ok := add(kind, cluster.Key{Namespace: o.Namespace, Name: o.Name}).(*cluster.Pod); ok && s.Has(cluster.Nodes) {
+				add(cluster.Nodes, cluster.Key{Name: pod.Node()})
+			}
+			if kind != cluster.Events && s.Has(cluster.Namespaces) {
+				add(cluster.Namespaces, cluster.Key{Name: o.Namespace})
+			}
+		}
+	}
+	return targets
+}
+
+// leaveOut withdraws the claim that what the bundle lacks of a kind did not exist.
+func (c *collection) leaveOut(t target) {
+	if t.record != nil {
+		c.known = slices.DeleteFunc(c.known, func(kind *cluster.Kind) bool { return kind == t.kind })
+	}
+}
+
+func (c *collection) miss(what string, err error) {
+	c.failures++
+	c.file.Manifest.Missing = append(c.file.Manifest.Missing, fmt.Sprintf("%s: %v", what, err))
+}
+
+func (c *collection) fetch(ctx context.Context, t target) {
+	// One that came after the diagnosis would contradict it.
+	if t.record == nil {
+		return
+	}
+	if c.failures >= mostFailures {
+		c.leaveOut(t)
+		return
+	}
+	data, err := c.reader.Get(ctx, t.kind, t.key)
+	var o *unstructured.Unstructured
+	if err == nil && data != nil {
+		o, err = parse(t.kind, data)
+	}
+	switch uid := t.record.Metadata().UID; {
+	case err != nil:
+		c.miss(t.String(), err)
+		c.leaveOut(t)
+	case o == nil || (uid != "" && uid != string(o.GetUID())):
+		// It went, or was replaced under its name, after the diagnosis.
+		c.leaveOut(t)
+	default:
+		c.add(t.kind, o)
+	}
+}
+
+func (c *collection) fetchEvents(ctx context.Context, t target) {
+	if !slices.Contains(eventful, t.kind) || c.failures >= mostFailures {
+		return
+	}
+	list, err := c.reader.Events(ctx, t.kind, t.key)
+	if err != nil {
+		c.miss("the events of "+t.String(), err)
+	}
+	var events []*unstructured.Unstructured
+	for _, data := range list {
+		if event, err := parse(cluster.Events, data); err == nil {
+			events = append(events, event)
+		}
+	}
+	slices.SortStableFunc(events, func(a, b *unstructured.Unstructured) int { return lastSeen(b).Compare(lastSeen(a)) })
+	for _, event := range events[:min(len(events), mostEvents)] {
+		c.add(cluster.Events, event)
+	}
+}
+
+func lastSeen(event *unstructured.Unstructured) time.Time {
+	for _, field := range [][]string{{"series", "lastObservedTime"}, {"lastTimestamp"}} {
+		text, _, _ := unstructured.NestedString(event.Object, field...)
+		if t, err := time.Parse(time.RFC3339, text); err == nil {
+			return t
+		}
+	}
+	return event.GetCreationTimestamp().Time
+}
+
+// fetchLogs stops at the first failure, since the pods of one root mostly share a kubelet.
+func (c *collection) fetchLogs(ctx context.Context, targets []target) {
+	for _, t := range targets {
+		pod, _ := t.record.(*cluster.Pod)
+		if pod == nil || pod.Detail == nil {
+			continue
+		}
+		for _, container := range pod.Detail.Containers {
+			if len(c.file.Logs) >= mostLogs || container.State == cluster.ContainerWaiting && container.Restarts == 0 {
+				continue
+			}
+			patient, cancel := context.WithTimeout(ctx, logPatience)
+			tail, err := c.reader.Log(patient, t.key, container.Name)
+			cancel()
+			if err != nil {
+				c.miss(fmt.Sprintf("the log of container %s of %s", container.Name, t), err)
+				return
+			}
+			if len(tail) > 0 {
+				c.file.Logs = append(c.file.Logs, bundle.Log{Namespace: t.key.Namespace, Pod: t.key.Name, Container: container.Name, Tail: string(tail)})
+			}
+		}
+	}
+}
+
+// parse names the object's kind, which list items and metadata-only answers lack.
+func parse(kind *cluster.Kind, data []byte) (*unstructured.Unstructured, error) {
+	o := &unstructured.Unstructured{}
+	if err := json.Unmarshal(data, &o.Object); err != nil {
+		return nil, err
+	}
+	if o.GetKind() != kind.Name {
+		o.SetGroupVersionKind(schema.GroupVersionKind{Group: kind.Group, Version: kind.Versions[0], Kind: kind.Name})
+	}
+	return o, nil
+}
+
+func (c *collection) add(kind *cluster.Kind, o *unstructured.Unstructured) {
+	redact(kind, o)
+	data, _ := json.Marshal(o.Object) // What came from JSON encodes.
+	if id := identify(data); !c.added[id] {
+		c.added[id] = true
+		c.file.Items = append(c.file.Items, data)
+	}
+}

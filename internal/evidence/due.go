@@ -1,0 +1,184 @@
+package evidence
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/bundle"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+)
+
+const (
+	// fullSample is the most findings in a bundle. When more than crowd roots
+	// wait, each gets a quickSample first, so that none goes without.
+	fullSample, quickSample, crowd = 20, 2, 50
+	// revisitAfter is the least time before a bundle is made again only to add to it.
+	revisitAfter = time.Minute
+	// mostAttempts ends the retries for something that cannot be fetched, such as a dead node's logs.
+	mostAttempts = 3
+)
+
+func sampleSize(roots int) int {
+	if roots > crowd {
+		return quickSample
+	}
+	return fullSample
+}
+
+// trait is a way in which something waits on a root.
+type trait struct {
+	subject finding.Subject
+	cause   finding.Cause
+}
+
+// contents sums up one or more bundles.
+type contents struct {
+	time       time.Time
+	traits     map[trait]bool
+	findings   int
+	incomplete bool
+}
+
+func contentsOf(m *bundle.Manifest) contents {
+	c := contents{time: m.Time, traits: map[trait]bool{}, findings: len(m.Findings), incomplete: len(m.Missing) > 0}
+	for i := range m.Findings {
+		c.traits[trait{m.Findings[i].Subject, m.Findings[i].Cause}] = true
+	}
+	return c
+}
+
+// attempt is what has been collected for one incident.
+type attempt struct {
+	contents
+	attempts int
+}
+
+func (a attempt) with(other contents) attempt {
+	traits := map[trait]bool{}
+	maps.Copy(traits, a.traits)
+	maps.Copy(traits, other.traits)
+	a.traits, a.findings = traits, max(a.findings, other.findings)
+	if other.time.After(a.time) {
+		a.time, a.incomplete = other.time, other.incomplete
+	}
+	return a
+}
+
+// rootCase is a root and what waits on it.
+type rootCase struct {
+	summary finding.RootSummary
+	// members are worst first.
+	members []*finding.Finding
+	// due are the traits of those that have waited long enough, and since is when the first of them began.
+	// A bundle from before then is of an earlier incident, which holds across restarts too.
+	due   map[trait]bool
+	since time.Time
+}
+
+// cases lists the roots that are due, worst first.
+func (k *Keeper) cases(r *finding.Report) []*rootCase {
+	cases := make([]*rootCase, len(r.Roots))
+	byRoot := make(map[finding.Root]*rootCase, len(r.Roots))
+	for i, summary := range r.Roots {
+		cases[i] = &rootCase{summary: summary, due: map[trait]bool{}, since: r.Time}
+		byRoot[summary.Root] = cases[i]
+	}
+	for _, f := range r.Findings() {
+		c := byRoot[f.Root]
+		if c == nil || f.Ignored {
+			continue
+		}
+		c.members = append(c.members, f)
+		if f.Subject == finding.Pruners || (f.Overdue > 0 && f.Overdue >= k.options.After) {
+			c.due[trait{f.Subject, f.Cause}] = true
+			if began := r.Time.Add(-max(f.Age, f.Overdue)); began.Before(c.since) {
+				c.since = began
+			}
+		}
+	}
+	return slices.DeleteFunc(cases, func(c *rootCase) bool { return len(c.due) == 0 })
+}
+
+// wanted lists the cases that need a bundle: first those with none, then those whose bundle could hold more.
+func (k *Keeper) wanted(r *finding.Report) []*rootCase {
+	var fresh, again []*rootCase
+	tried := make(map[finding.Root]attempt, len(k.tried))
+	cases := k.cases(r)
+	for _, c := range cases {
+		if a, ok := k.tried[c.summary.Root]; ok && r.Time.Sub(a.time) <= k.options.MaxAge {
+			tried[c.summary.Root] = a
+		}
+	}
+	k.tried = tried
+	for _, c := range cases {
+		switch have := k.progress(c); {
+		case have.time.IsZero():
+			fresh = append(fresh, c)
+		case c.outgrows(have, r.Time):
+			again = append(again, c)
+		}
+	}
+	if len(fresh) > 0 {
+		return fresh
+	}
+	// These are never a crowd, so that each gets a full sample.
+	return again[:min(len(again), crowd)]
+}
+
+// progress is what has been collected since the incident began.
+func (k *Keeper) progress(c *rootCase) attempt {
+	var have attempt
+	if a := k.tried[c.summary.Root]; !a.time.Before(c.since) {
+		have = a
+	}
+	for _, e := range k.shelf.of(c.summary.Root, c.since) {
+		have = have.with(e.contents)
+	}
+	return have
+}
+
+func (c *rootCase) outgrows(have attempt, now time.Time) bool {
+	for t := range c.due {
+		// "unknown" after a known cause only means that a watch is down.
+		if !have.traits[t] && t.cause != finding.Unknown {
+			return true
+		}
+	}
+	return now.Sub(have.time) >= revisitAfter &&
+		(have.findings < min(len(c.members), fullSample) || (have.incomplete && have.attempts < mostAttempts))
+}
+
+// sample picks the root's lead, then one finding of each trait, then the worst
+// of the rest up to size. Each comes with its chain down to the root.
+func (c *rootCase) sample(size int) []*finding.Finding {
+	byRef := make(map[finding.Ref]*finding.Finding, len(c.members))
+	for _, f := range c.members {
+		byRef[f.Ref] = f
+	}
+	var chosen []*finding.Finding
+	traits := map[trait]bool{}
+	pick := func(f *finding.Finding) {
+		for f != nil && !slices.Contains(chosen, f) {
+			chosen, traits[trait{f.Subject, f.Cause}] = append(chosen, f), true
+			next := slices.IndexFunc(f.WaitsFor, func(ref finding.Ref) bool { return byRef[ref] != nil })
+			if next < 0 {
+				return
+			}
+			f = byRef[f.WaitsFor[next]]
+		}
+	}
+	pick(byRef[c.summary.Lead])
+	for _, f := range c.members {
+		if !traits[trait{f.Subject, f.Cause}] {
+			pick(f)
+		}
+	}
+	for _, f := range c.members {
+		if len(chosen) >= size {
+			break
+		}
+		pick(f)
+	}
+	return chosen
+}
