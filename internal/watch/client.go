@@ -1,0 +1,197 @@
+// Package watch reads a live cluster into a cluster.Store, once or continuously,
+// and knows the health of each source. It only ever sends GET requests.
+//
+// Responses are read an object at a time and shrunk at once, so no list is
+// ever held whole. That is why it has a client of its own, over client-go's transport.
+package watch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/common/version"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/connrotation"
+)
+
+const (
+	dialTimeout = 10 * time.Second
+	// quickAnswer is how long the server may take over one object or a discovery document.
+	quickAnswer = 15 * time.Second
+)
+
+var errSilent = errors.New("the API server does not answer")
+
+// Client reads from one API server. It is safe for concurrent use.
+type Client struct {
+	http      *http.Client
+	base      *url.URL
+	dialer    *connrotation.Dialer
+	namespace string
+	logger    *slog.Logger
+	skew      atomic.Pointer[time.Duration]
+}
+
+// NewClient makes a client. It makes no request.
+func NewClient(config *rest.Config, logger *slog.Logger) (*Client, error) {
+	c := &Client{
+		dialer:    connrotation.NewDialer((&net.Dialer{Timeout: dialTimeout}).DialContext),
+		namespace: metav1.NamespaceDefault,
+		logger:    logger,
+	}
+	config = rest.CopyConfig(config)
+	config.Dial = c.dialer.DialContext
+	config.UserAgent = strings.TrimSuffix("teardown-exporter/"+version.Version, "/")
+	var err error
+	if c.base, _, err = rest.DefaultServerUrlFor(config); err != nil {
+		return nil, err
+	}
+	c.http, err = rest.HTTPClientFor(config)
+	return c, err
+}
+
+// Server is the API server's address.
+func (c *Client) Server() string { return c.base.Redacted() }
+
+// Namespace is that of the kubeconfig's context or of the pod, or else "default".
+func (c *Client) Namespace() string { return c.namespace }
+
+// ClockSkew is how far this machine's clock is ahead of the API server's, to the
+// second. It is false until the server has answered.
+func (c *Client) ClockSkew() (time.Duration, bool) {
+	if skew := c.skew.Load(); skew != nil {
+		return *skew, true
+	}
+	return 0, false
+}
+
+func (c *Client) noteDate(header string) {
+	date, err := http.ParseTime(header)
+	if err != nil {
+		return
+	}
+	// The header is cut to the second, and spent some time on its way.
+	skew := time.Since(date) - time.Second/2
+	if skew.Abs() < 2*time.Second {
+		skew = 0
+	}
+	c.skew.Store(new(skew.Round(time.Second)))
+}
+
+// request is one GET.
+type request struct {
+	path   string
+	query  url.Values
+	accept string
+	// compress suits a slow link. Inside a cluster it costs both ends more than it saves.
+	compress bool
+	// patience is how long the server may send nothing, before its answer or within it.
+	patience time.Duration
+}
+
+// response is the body of a successful answer. Reads fail with errSilent once the request's patience is spent.
+type response struct {
+	protobuf bool
+	body     io.ReadCloser
+	patience time.Duration
+	timer    *time.Timer
+	silent   atomic.Bool
+	cancel   context.CancelFunc
+}
+
+func (r *response) Read(p []byte) (int, error) {
+	r.timer.Reset(r.patience)
+	n, err := r.body.Read(p)
+	r.timer.Stop()
+	return n, r.explain(err)
+}
+
+func (r *response) Close() {
+	r.cancel()
+	_ = r.body.Close()
+}
+
+func (r *response) explain(err error) error {
+	if err != nil && r.silent.Load() {
+		return errSilent
+	}
+	return err
+}
+
+// open sends a request. Where the server refuses, the error is an API status; where it cannot be reached, an unreachableError.
+func (c *Client) open(ctx context.Context, req request) (*response, error) {
+	address := c.base.JoinPath(req.path)
+	address.RawQuery = req.query.Encode()
+	get, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	get.Header.Set("Accept", req.accept)
+	if !req.compress {
+		get.Header.Set("Accept-Encoding", "identity")
+	}
+
+	r := &response{patience: req.patience}
+	ctx, r.cancel = context.WithCancel(ctx)
+	r.timer = time.AfterFunc(req.patience, func() {
+		r.silent.Store(true)
+		r.cancel()
+	})
+	answer, err := c.http.Do(get.WithContext(ctx)) //nolint:bodyclose // The response closes it.
+	r.timer.Stop()
+	if err != nil {
+		r.cancel()
+		return nil, unreachableError{r.explain(withoutURL(err))}
+	}
+	c.noteDate(answer.Header.Get("Date"))
+	r.body = answer.Body
+	r.protobuf = strings.HasPrefix(answer.Header.Get("Content-Type"), runtime.ContentTypeProtobuf)
+	if answer.StatusCode != http.StatusOK {
+		defer r.Close()
+		return nil, refusal(answer.StatusCode, r)
+	}
+	return r, nil
+}
+
+// openPatiently is open, but waits out a server that is busy for a few seconds.
+func (c *Client) openPatiently(ctx context.Context, req request) (*response, error) {
+	for attempt := 1; ; attempt++ {
+		r, err := c.open(ctx, req)
+		if !isBusy(err) || attempt == 4 || !sleep(ctx, time.Duration(attempt)*time.Second) {
+			return r, err
+		}
+	}
+}
+
+// getJSON decodes one small document into result.
+func getJSON[T any](ctx context.Context, c *Client, path string, query url.Values) (T, error) {
+	var result T
+	r, err := c.openPatiently(ctx, request{path: path, query: query, accept: runtime.ContentTypeJSON, patience: quickAnswer})
+	if err != nil {
+		return result, err
+	}
+	defer r.Close()
+	err = json.NewDecoder(r).Decode(&result)
+	return result, err
+}
+
+// sleep returns false where the context ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

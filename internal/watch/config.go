@@ -1,0 +1,98 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // kubectl takes such kubeconfigs, so we do.
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+)
+
+// Connect finds a cluster by kubectl's rules, and then in the pod that it runs in.
+// Both names may be empty. It makes no request.
+func Connect(kubeconfig, contextName string, logger *slog.Logger) (*Client, error) {
+	klog.SetSlogLogger(slog.New(debugOnly{logger.Handler()}))
+
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = kubeconfig
+	// Migration would write to the user's home directory.
+	rules.MigrationRules, rules.WarnIfAllMissing = nil, false
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: contextName})
+	if err := checkContext(loader, contextName); err != nil {
+		return nil, err
+	}
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no kubeconfig names a cluster, and this is not a pod with a service account: pass --kubeconfig or set KUBECONFIG")
+	}
+	if err != nil {
+		return nil, unusable(err)
+	}
+	client, err := NewClient(config, logger)
+	if err != nil {
+		return nil, unusable(err)
+	}
+	if client.namespace, _, err = loader.Namespace(); err != nil {
+		return nil, unusable(err)
+	}
+	return client, nil
+}
+
+// checkContext says what client-go does not: which contexts there are to choose from.
+func checkContext(loader clientcmd.ClientConfig, name string) error {
+	raw, err := loader.RawConfig()
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the kubeconfig does not exist (%w): check the path in --kubeconfig", err)
+	}
+	if err != nil {
+		return unusable(err)
+	}
+	if name == "" {
+		name = raw.CurrentContext
+	}
+	choices := strings.Join(slices.Sorted(maps.Keys(raw.Contexts)), ", ")
+	switch {
+	case raw.Contexts[name] != nil, name == "" && choices == "":
+		return nil
+	case name == "":
+		return fmt.Errorf("the kubeconfig has no current context: pass --context with one of %s", choices)
+	case choices == "":
+		return fmt.Errorf("context %q not found, since no kubeconfig has any: pass --kubeconfig or set KUBECONFIG", name)
+	default:
+		return fmt.Errorf("the kubeconfig has no context %q: pass --context with one of %s", name, choices)
+	}
+}
+
+func unusable(err error) error {
+	return fmt.Errorf("cannot use the kubeconfig: %s; mend it, or pass another with --kubeconfig", oneLine(err.Error()))
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// debugOnly demotes client-go's log. It repeats, at every retry, what this package says once.
+type debugOnly struct{ slog.Handler }
+
+func (h debugOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelInfo && h.Handler.Enabled(ctx, slog.LevelDebug)
+}
+
+func (h debugOnly) Handle(ctx context.Context, record slog.Record) error {
+	if !h.Enabled(ctx, record.Level) {
+		return nil
+	}
+	record.Level = slog.LevelDebug
+	return h.Handler.Handle(ctx, record)
+}
+
+func (h debugOnly) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return debugOnly{h.Handler.WithAttrs(attrs)}
+}
+
+func (h debugOnly) WithGroup(name string) slog.Handler { return debugOnly{h.Handler.WithGroup(name)} }

@@ -1,0 +1,143 @@
+package watch
+
+import (
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+)
+
+const notListed = "not listed yet"
+
+// health is one source's state. It keeps the kind's coverage in step, and logs each change once.
+type health struct {
+	kind   *cluster.Kind
+	store  *cluster.Store
+	logger *slog.Logger
+
+	mu    sync.Mutex
+	state finding.Source
+	// err is why it is down. It is nil while it is up, and before the first answer.
+	err error
+	// fresh is true from a list until the watch that follows it.
+	fresh bool
+	// settled is true once readiness has no more reason to wait for it.
+	settled bool
+	// retired is true once the kind is no longer this source's to describe.
+	retired bool
+}
+
+func newHealth(kind *cluster.Kind, store *cluster.Store, logger *slog.Logger) *health {
+	store.SetCoverage(kind, cluster.Coverage{Reason: notListed})
+	return &health{
+		kind: kind, store: store, logger: logger.With("source", kind.Source()),
+		state: finding.Source{Name: kind.Source(), Problem: notListed},
+	}
+}
+
+// listed notes that a list is in the store.
+func (h *health) listed() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.state.Synced, h.state.LastContact, h.fresh = true, time.Now(), true
+}
+
+// watching notes that the server accepted a watch. After a failure, that alone proves nothing.
+func (h *health) watching() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.fresh || h.state.Up {
+		h.markUp()
+	}
+}
+
+// heard notes that a watch works.
+func (h *health) heard() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.markUp()
+}
+
+// ended notes that the server ended a watch in good order.
+func (h *health) ended() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.state.Up {
+		h.markUp()
+	}
+}
+
+func (h *health) markUp() {
+	h.state.LastContact, h.fresh = time.Now(), false
+	if h.state.Up || h.retired {
+		return
+	}
+	if h.err != nil {
+		h.logger.Info("Watching again")
+	}
+	h.state.Up, h.state.Problem, h.err, h.settled = true, "", nil, true
+	h.store.SetCoverage(h.kind, cluster.Coverage{All: true})
+}
+
+// failed marks the source as down. Its records stay, so that nothing stuck reads as healed.
+func (h *health) failed(err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.retired {
+		return
+	}
+	refused := apierrors.IsForbidden(err)
+	if h.err == nil || refused != apierrors.IsForbidden(h.err) {
+		h.log(err)
+	}
+	h.state.Up, h.state.Problem, h.err, h.fresh = false, reasonFor(err), err, false
+	h.settled = h.settled || refused || h.kind.Optional
+
+	coverage := cluster.Coverage{Reason: h.state.Problem}
+	if h.state.Synced {
+		coverage.All, coverage.AsOf = true, h.state.LastContact
+	}
+	h.store.SetCoverage(h.kind, coverage)
+}
+
+func (h *health) log(err error) {
+	switch {
+	case apierrors.IsForbidden(err):
+		rule := fmt.Sprintf("{apiGroups: ['%s'], resources: [%s], verbs: [list, watch]}", h.kind.Group, h.kind.Plural)
+		h.logger.Warn("Forbidden: add this RBAC rule to the exporter's ClusterRole", "rule", rule, "unknown_until_then", h.kind.Costs)
+	case apierrors.IsNotFound(err) && h.kind.Optional:
+		// Its CRD was deleted, which discovery is about to find and report.
+	default:
+		h.logger.Warn("Cannot watch; will keep trying", "err", reasonFor(err))
+	}
+}
+
+func (h *health) retire() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.retired = true
+}
+
+func (h *health) source() finding.Source {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.state
+}
+
+func (h *health) isSettled() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.settled
+}
+
+// isGone reports whether the server's latest word is that it has no such resource.
+func (h *health) isGone() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return apierrors.IsNotFound(h.err)
+}

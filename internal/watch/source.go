@@ -1,0 +1,144 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math"
+	"net/url"
+	"strconv"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/features"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+)
+
+const (
+	// A quiet watch looks like a dead one, and outlives the right to it. So the server
+	// is asked to end each within shortWatch, and is silent if it has not after watchSlack.
+	shortWatch = 30 * time.Second
+	watchSlack = 10 * time.Second
+	// resumeTrial is how long a watch that follows a failure must last to count.
+	// The server accepts one from an expired version, and only then says so.
+	resumeTrial = time.Second
+)
+
+// retries are at most 10 s apart, so that recovery shows soon.
+var retries = wait.Backoff{Duration: 500 * time.Millisecond, Factor: 2, Jitter: 1, Cap: 5 * time.Second, Steps: math.MaxInt}
+
+// source keeps one kind current.
+type source struct {
+	resource
+	client *Client
+	sink   sink
+	health *health
+	// rediscover says that the kinds that the server has may have changed.
+	rediscover func()
+}
+
+func (s *source) run(ctx context.Context) {
+	lw := listWatch{&cache.ListWatch{ListWithContextFunc: s.list, WatchFuncWithContext: s.watch}}
+	options := cache.ReflectorOptions{Name: s.kind.Source(), Backoff: new(retries)}
+	cache.NewReflectorWithOptions(lw, &parcel{}, unpacker{s}, options).RunWithContext(ctx)
+}
+
+// list ignores the reflector's options, and always reads the latest state.
+func (s *source) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+	l, err := s.listBest(ctx)
+	if err != nil {
+		s.fail(ctx, err)
+		return nil, err
+	}
+	return newParcel(l.resourceVersion, l.items...).asList(), nil
+}
+
+// listBest streams where the server can, and otherwise reads pages.
+func (s *source) listBest(ctx context.Context) (*listing, error) {
+	if features.FeatureGates().Enabled(features.WatchListClient) {
+		l := &listing{}
+		err := s.client.listStream(ctx, s.resource, l)
+		if err == nil || isUnreachable(err) || isBusy(err) || apierrors.IsForbidden(err) {
+			return l, err
+		}
+		if errors.Is(err, errSilent) {
+			s.health.failed(err)
+		}
+	}
+	l := &listing{}
+	return l, s.client.listPages(ctx, s.resource, l)
+}
+
+func (s *source) watch(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
+	length := wait.Jitter(shortWatch*2/3, 0.5)
+	if s.kind == cluster.Events {
+		// Events have no watch cache, so each new watch has etcd replay its history.
+		length = time.Duration(*options.TimeoutSeconds) * time.Second
+	}
+	query := url.Values{"resourceVersion": {options.ResourceVersion}, "timeoutSeconds": {strconv.Itoa(int(length.Seconds()))}}
+	events, err := s.client.openStream(ctx, s.resource, query, length+watchSlack)
+	if err != nil {
+		s.fail(ctx, err)
+		return nil, err
+	}
+	s.health.watching()
+	changes := make(chan apiwatch.Event)
+	go func() {
+		defer close(changes)
+		defer events.Close()
+		s.relay(ctx, events, changes)
+	}()
+	return apiwatch.NewProxyWatcher(changes), nil
+}
+
+// relay hands a stream to the reflector. That lists again after an error event, and resumes after any other end.
+func (s *source) relay(ctx context.Context, events *stream, changes chan<- apiwatch.Event) {
+	send := func(what apiwatch.EventType, object runtime.Object) {
+		select {
+		case changes <- apiwatch.Event{Type: what, Object: object}:
+		case <-ctx.Done():
+		}
+	}
+	trial := time.AfterFunc(resumeTrial, s.health.heard)
+	for {
+		e, err := events.next()
+		trial.Stop()
+		if errors.Is(err, io.EOF) {
+			s.health.ended()
+			return
+		}
+		if err != nil {
+			s.fail(ctx, err)
+			if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+				send(apiwatch.Error, &status.ErrStatus)
+			}
+			return
+		}
+		send(e.Type, newParcel(e.ResourceVersion, e.Item))
+		s.health.heard()
+		if e.Type != apiwatch.Bookmark && (s.kind == cluster.CRDs || s.kind == cluster.APIServices) {
+			s.rediscover()
+		}
+	}
+}
+
+func (s *source) fail(ctx context.Context, err error) {
+	// An expired version is routine: a new list follows, and that says how things stand.
+	if ctx.Err() != nil || isExpired(err) {
+		return
+	}
+	s.health.failed(err)
+	if apierrors.IsNotFound(err) {
+		s.rediscover()
+	}
+	// The other watches share the dead connection or route. An optional kind may have a dead server of its own.
+	if errors.Is(err, errSilent) && !s.kind.Optional {
+		s.client.dialer.CloseAll()
+	}
+}
