@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
 	"github.com/teardown-exporter/teardown-exporter/internal/finding"
@@ -177,8 +176,7 @@ func anyStuck(entries []*Entry) bool {
 	return slices.ContainsFunc(entries, func(e *Entry) bool { return e.Stuck })
 }
 
-// mentions reports whether every word, given in lower case, is somewhere in the entry.
-func (e *Entry) mentions(words []string) bool {
+func (e *Entry) matches(q Query) bool {
 	fields := []string{e.Ref.String(), string(e.Cause), e.Node, e.Workload, e.Summary}
 	for _, root := range e.roots() {
 		fields = append(fields, string(root))
@@ -186,10 +184,5 @@ func (e *Entry) mentions(words []string) bool {
 	if e.Drain != nil {
 		fields = append(fields, string(e.Drain.Drainer), string(e.Drain.State))
 	}
-	return mentions(words, fields...)
-}
-
-func mentions(words []string, fields ...string) bool {
-	text := strings.ToLower(strings.Join(fields, "\n"))
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+	return q.Finds(fields...)
 }

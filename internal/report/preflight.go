@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
 	"github.com/teardown-exporter/teardown-exporter/internal/finding"
 	"github.com/teardown-exporter/teardown-exporter/internal/prose"
 )
@@ -23,6 +24,15 @@ type Preflight struct {
 	Nodes  []finding.NodePreflight
 	// Gaps are kinds that a verdict can depend on, but that could not be read.
 	Gaps []finding.Gap
+}
+
+// NewPreflight takes the time and the gaps from a report of the same snapshot.
+func NewPreflight(r *finding.Report, nodes []finding.NodePreflight) *Preflight {
+	kinds := cluster.KindsFor([]string{string(finding.Preflights)})
+	gaps := slices.DeleteFunc(slices.Clone(r.Gaps), func(gap finding.Gap) bool {
+		return !slices.ContainsFunc(kinds, func(k *cluster.Kind) bool { return k.Resource() == gap.Resource })
+	})
+	return &Preflight{Time: r.Time, Nodes: nodes, Gaps: gaps}
 }
 
 // Obstacle is one root that keeps nodes from draining. Its words are those of the first pod that it blocks.
@@ -66,11 +76,11 @@ func (p *Preflight) Headline() string {
 
 // Filter keeps the nodes whose name, or one of whose blocked pods, mentions every word of the query.
 func (p *Preflight) Filter(query string) *Preflight {
-	words := strings.Fields(strings.ToLower(query))
+	q := ParseQuery(query)
 	filtered := *p
 	filtered.Nodes = slices.DeleteFunc(slices.Clone(p.Nodes), func(n finding.NodePreflight) bool {
-		return !mentions(words, n.Node) && !slices.ContainsFunc(n.Pods, func(pod finding.PodPreflight) bool {
-			return pod.Verdict == finding.VerdictBlocked && mentions(words, n.Node, pod.Namespace+"/"+pod.Name, string(pod.Cause), string(pod.Root))
+		return !q.Finds(n.Node) && !slices.ContainsFunc(n.Pods, func(pod finding.PodPreflight) bool {
+			return pod.Verdict == finding.VerdictBlocked && q.Finds(n.Node, pod.Namespace+"/"+pod.Name, string(pod.Cause), string(pod.Root))
 		})
 	})
 	return &filtered

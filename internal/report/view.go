@@ -127,11 +127,11 @@ func (v *View) Headline() string {
 
 // Filter keeps the entries that mention every word of the query, and what they wait for.
 func (v *View) Filter(query string) *View {
-	words := strings.Fields(strings.ToLower(query))
-	if len(words) == 0 {
+	q := ParseQuery(query)
+	if len(q) == 0 {
 		return v
 	}
-	narrowed := v.narrow(func(e *Entry) bool { return e.mentions(words) }, nil)
+	narrowed := v.narrow(func(e *Entry) bool { return e.matches(q) }, nil)
 	narrowed.Scope = `"` + strings.TrimSpace(query) + `"`
 	return narrowed
 }

@@ -1,0 +1,142 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/evidence"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/report"
+)
+
+// roots is the front page: a list, and one root or object in full.
+type roots struct {
+	Groups []*report.Group
+	// Group and Entry are what is shown in full. Either may be nil.
+	Group *report.Group
+	Entry *report.Entry
+	// Chosen is true where the URL names them, and Gone is that name where nothing has it any longer.
+	Chosen bool
+	Gone   string
+}
+
+func (*server) fillRoots(p *page) {
+	groups := p.View.Groups()
+	root, object := p.Param("root"), p.Param("object")
+	p.Chosen = root != "" || object != ""
+	at := slices.IndexFunc(groups, func(g *report.Group) bool { return !p.Chosen || string(g.Root) == root })
+	if at >= 0 {
+		p.Group = groups[at]
+	}
+	p.Groups = paginate(p, groups, max(at, 0))
+
+	entries := p.All.Entries
+	if p.Group != nil {
+		entries = p.Group.Members
+	}
+	i := slices.IndexFunc(entries, func(e *report.Entry) bool { return object != "" && idOf(e) == object })
+	switch {
+	case i >= 0:
+		p.Entry = entries[i]
+	case object != "" || p.Group == nil:
+		p.Gone, p.Group = cmp.Or(object, root), nil
+	case p.Group.Behind() == "":
+		p.Entry = p.Group.Lead
+	}
+}
+
+func (*server) fillObjects(p *page) {
+	entries := p.View.Entries
+	if root := finding.Root(p.Param("under")); root != "" {
+		entries = nil
+		for _, g := range p.View.Groups() {
+			if g.Root == root {
+				entries = g.Members
+			}
+		}
+	}
+	p.Entries = paginate(p, entries, 0)
+}
+
+// drain is a drain with its timeline laid out.
+type drain struct {
+	*report.Entry
+	Spans []span
+}
+
+// span is a stretch of a timeline. X and Width are percentages.
+type span struct {
+	finding.Span
+	Length   time.Duration
+	X, Width string
+}
+
+// drainOrder puts what needs a look first.
+var drainOrder = []finding.DrainState{finding.Blocked, finding.Idle, finding.Progressing, finding.Drained, finding.Cordoned}
+
+func (*server) fillDrains(p *page) {
+	entries := slices.DeleteFunc(slices.Clone(p.View.Entries), func(e *report.Entry) bool { return e.Drain == nil })
+	slices.SortStableFunc(entries, func(a, b *report.Entry) int {
+		return cmp.Compare(slices.Index(drainOrder, a.Drain.State), slices.Index(drainOrder, b.Drain.State))
+	})
+	for _, e := range paginate(p, entries, 0) {
+		p.Drains = append(p.Drains, drain{e, layOut(e.Drain.Timeline, p.All.Time)})
+	}
+}
+
+func layOut(timeline []finding.Span, now time.Time) []span {
+	percent := func(d time.Duration) string {
+		return fmt.Sprintf("%.2f%%", 100*d.Seconds()/max(now.Sub(timeline[0].Start).Seconds(), 1))
+	}
+	spans := make([]span, len(timeline))
+	end := now
+	for i, s := range slices.Backward(timeline) {
+		length := max(end.Sub(s.Start), 0)
+		spans[i], end = span{s, length, percent(s.Start.Sub(timeline[0].Start)), percent(length)}, s.Start
+	}
+	return spans
+}
+
+// Recent is the end of the timeline, which is all that is worth listing of a drain that flaps.
+func (d drain) Recent() []span { return d.Spans[max(len(d.Spans)-fewListed, 0):] }
+
+// Blockers are the first few, and MoreBlockers counts the rest.
+func (d drain) Blockers() []finding.Blocker {
+	return d.Drain.Blockers[:len(d.Drain.Blockers)-d.MoreBlockers()]
+}
+func (d drain) MoreBlockers() int { return max(len(d.Drain.Blockers)-fewListed, 0) }
+
+const fewListed = 8
+
+type preflight struct {
+	*report.Preflight
+	Problem       error
+	Obstacles     []*report.Obstacle
+	MoreObstacles int
+	Rows          []report.NodeCount
+}
+
+func (s *server) fillPreflight(p *page) {
+	verdicts, err := s.preflight(p.request)
+	if err != nil {
+		p.Preflight.Problem = err
+		return
+	}
+	obstacles := verdicts.Obstacles()
+	shown := min(len(obstacles), pageSize)
+	p.Preflight = preflight{Preflight: verdicts, Obstacles: obstacles[:shown], MoreObstacles: len(obstacles) - shown, Rows: paginate(p, verdicts.Counts(), 0)}
+}
+
+type bundle = evidence.Bundle
+
+func (s *server) fillEvidence(p *page) {
+	if s.Evidence == nil {
+		return
+	}
+	query := report.ParseQuery(p.Param("q"))
+	bundles := slices.DeleteFunc(slices.Clone(s.Evidence.List()), func(b bundle) bool { return !query.Finds(string(b.Root), string(b.Cause)) })
+	slices.SortStableFunc(bundles, func(a, b bundle) int { return b.Time.Compare(a.Time) })
+	p.Bundles = paginate(p, bundles, 0)
+}
