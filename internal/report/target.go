@@ -66,13 +66,26 @@ func (t Target) isAbstract() bool {
 	return t.Resource == finding.RootFinalizer || t.Resource == finding.RootWebhook
 }
 
-// Unwatched is the target's resource where only naming it gets it diagnosed, and otherwise empty.
-func (t Target) Unwatched() string {
+// Unwatched lists the resources that the target can mean, where only asking for them gets them diagnosed.
+// A custom resource may be named by its kind or its plural alone, which the snapshot's CRDs resolve.
+func (t Target) Unwatched(s *cluster.Snapshot) []string {
 	always := []*cluster.Kind{cluster.Pods, cluster.Nodes, cluster.Namespaces, cluster.Claims, cluster.Volumes, cluster.Attachments, cluster.CRDs}
-	if t.isAbstract() || len(t.among(always)) > 0 {
-		return ""
+	if t.Name == "" || t.isAbstract() || len(t.among(always)) > 0 {
+		return nil
 	}
-	return t.Resource
+	kinds := slices.Clone(cluster.Kinds)
+	for crd := range cluster.All[*cluster.CRD](s, cluster.CRDs) {
+		plural, _, _ := strings.Cut(crd.Name, ".")
+		kinds = append(kinds, &cluster.Kind{Name: crd.Kind, Group: crd.Group, Plural: plural})
+	}
+	var resources []string
+	for _, kind := range t.among(kinds) {
+		resources = append(resources, kind.Resource())
+	}
+	if len(resources) == 0 {
+		return []string{t.Resource}
+	}
+	return resources
 }
 
 // among lists the kinds that the target's resource can mean, in any of the ways kubectl takes it.
@@ -84,10 +97,10 @@ func (t Target) among(kinds []*cluster.Kind) []*cluster.Kind {
 	})
 }
 
-// Kind finds the target's kind among those that were read or are known.
-func (t Target) Kind(s *cluster.Snapshot) (*cluster.Kind, error) {
+// kind finds the target's kind among those that were read or are known.
+func (t Target) kind(s *cluster.Snapshot) (*cluster.Kind, error) {
 	kinds := t.among(s.Kinds())
-	if read := slices.DeleteFunc(slices.Clone(kinds), func(k *cluster.Kind) bool { return !s.Has(k) }); len(read) > 0 {
+	if read := slices.DeleteFunc(slices.Clone(kinds), func(k *cluster.Kind) bool { return !hasAny(s, k) }); len(read) > 0 {
 		kinds = read
 	}
 	if len(kinds) == 0 {
@@ -100,6 +113,13 @@ func (t Target) Kind(s *cluster.Snapshot) (*cluster.Kind, error) {
 		return kinds[0], nil
 	}
 	return nil, fmt.Errorf("%q could be %s or %s; name one of them", t.Resource, kinds[0].Resource(), kinds[1].Resource())
+}
+
+func hasAny(s *cluster.Snapshot, kind *cluster.Kind) bool {
+	for range cluster.All[cluster.Record](s, kind) {
+		return true
+	}
+	return false
 }
 
 // Select narrows the view to the target and what it waits for. The snapshot is the one that was
@@ -116,7 +136,7 @@ func (v *View) Select(s *cluster.Snapshot, t Target) (*View, error) {
 		narrowed.Scope = string(root)
 		return narrowed, nil
 	}
-	kind, err := t.Kind(s)
+	kind, err := t.kind(s)
 	if err != nil {
 		return nil, err
 	}
