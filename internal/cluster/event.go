@@ -41,8 +41,9 @@ const routineEvents = "reason!=Scheduled,reason!=FailedScheduling,reason!=Pullin
 	"reason!=AddedInterface,reason!=SuccessfulCreate,reason!=SuccessfulDelete,reason!=ScalingReplicaSet," +
 	"reason!=Completed,reason!=SawCompletedJob"
 
-func (*Event) troubled() bool { return false }
-func (e *Event) link() Key    { return eventLink(e.AboutKind, e.About) }
+// troubled is true for the one event that is all that shows a drain: the autoscaler leaves no mark between attempts.
+func (e *Event) troubled() bool { return e.Reason == "ScaleDownFailed" }
+func (e *Event) link() Key      { return eventLink(e.AboutKind, e.About) }
 
 func eventLink(kind string, about Key) Key { return Key{about.Namespace, kind + "/" + about.Name} }
 

@@ -1,0 +1,48 @@
+package collector
+
+import (
+	"strconv"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/metric"
+)
+
+func collectDrains(s *scrape, r *finding.Report) {
+	for i := range r.Drains {
+		d := &r.Drains[i]
+		node, drainer := d.Name, string(d.Drainer)
+		s.Totals.expect(d.Drainer)
+		s.seconds(metric.DrainDuration, d.Age, node, drainer, string(d.State))
+		s.count(metric.DrainAttempts, d.Attempts, node, drainer, string(d.AttemptSource))
+		s.count(metric.DrainPodsRemaining, d.PodsRemaining, node)
+		for _, b := range d.Blockers {
+			s.count(metric.DrainBlocker, 1, node, b.Namespace, b.Pod, string(b.Cause), string(b.Root))
+		}
+		if d.EvictionRequests > 0 {
+			s.count(metric.DrainEvictionRequests, d.EvictionRequests, node)
+		}
+		if d.Ignored {
+			continue
+		}
+		if d.IsCordoned {
+			s.seconds(metric.NodeCordoned, d.CordonedFor, node)
+		}
+		if d.State == finding.Blocked {
+			s.seconds(metric.DrainStalled, d.Stalled, node, drainer, strconv.FormatBool(d.Guessed), string(d.Cause), string(d.Root))
+		}
+		if d.State == finding.Idle && !d.Resting {
+			s.seconds(metric.DrainIdle, d.Idle, node, drainer)
+		}
+	}
+	s.Totals.drains.Collect(s.ch)
+	s.Totals.lost.Collect(s.ch)
+}
+
+func collectPreflight(s *scrape) {
+	if s.BlockedNodes == nil {
+		return
+	}
+	for _, b := range s.BlockedNodes() {
+		s.count(metric.PreflightBlockedNodes, b.Nodes, b.Namespace, string(b.Cause), string(b.Root))
+	}
+}

@@ -1,0 +1,23 @@
+package collector
+
+import (
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/metric"
+)
+
+func collectPods(s *scrape, r *finding.Report) {
+	overdue := map[finding.Cause]int{}
+	for i := range r.Pods {
+		p := &r.Pods[i]
+		s.seconds(metric.PodTerminationAge, p.Age, p.Namespace, p.Name, p.Node)
+		if p.Overdue > 0 && !p.Ignored {
+			overdue[p.Cause]++
+			s.seconds(metric.PodOverdue, p.Overdue, p.Namespace, p.Name, p.Node, p.Workload, string(p.Cause), string(p.Root))
+		}
+	}
+	s.count(metric.PodsTerminating, len(r.Pods))
+	for _, cause := range finding.Pods.Causes() {
+		s.count(metric.PodsOverdue, overdue[cause], string(cause))
+	}
+	s.Totals.pods.Collect(s.ch)
+}

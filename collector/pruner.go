@@ -1,0 +1,27 @@
+package collector
+
+import (
+	"strconv"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/metric"
+)
+
+func collectPruners(s *scrape, r *finding.Report) {
+	for _, p := range r.Pruners {
+		s.count(metric.PrunerConsecutiveFailures, p.ConsecutiveFailures, p.Namespace, p.Name, p.Node)
+		if !p.LastSuccess.IsZero() {
+			s.seconds(metric.PrunerLastSuccessAge, max(r.Time.Sub(p.LastSuccess), 0), p.Namespace, p.Name, p.Node)
+		}
+		// Runs whose pods are gone can have the same labels. The newest stands for them.
+		sent := map[[4]string]bool{}
+		for i := range p.FailedRuns {
+			run := &p.FailedRuns[i]
+			labels := [4]string{run.Pod, string(run.Cause), run.ExitCode, strconv.FormatBool(run.Superseded)}
+			if !run.Deleted && !sent[labels] {
+				sent[labels] = true
+				s.seconds(metric.PrunerFailedRunAge, run.Age, append([]string{p.Namespace, p.Name, p.Node}, labels[:]...)...)
+			}
+		}
+	}
+}

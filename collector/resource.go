@@ -1,0 +1,23 @@
+package collector
+
+import (
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/metric"
+)
+
+func collectResources(s *scrape, r *finding.Report) {
+	for i := range r.Resources {
+		o := &r.Resources[i]
+		s.seconds(metric.ResourceTerminationAge, o.Age, o.Resource, o.Namespace, o.Name)
+		if o.Overdue > 0 && !o.Ignored {
+			s.seconds(metric.ResourceOverdue, o.Overdue, o.Resource, o.Namespace, o.Name, string(o.Cause), string(o.Root))
+		}
+	}
+}
+
+func collectStranded(s *scrape, r *finding.Report) {
+	for i := range r.Stranded {
+		o := &r.Stranded[i]
+		s.count(metric.StrandedObjects, o.Count, o.Namespace, o.Resource)
+	}
+}

@@ -1,0 +1,349 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/history"
+)
+
+const (
+	// eventLead is how long before its cordon a drainer may announce a drain.
+	eventLead = time.Minute
+	// machineRetryWindow covers the machine controller's longest backoff, and an event series that is written only every half hour.
+	machineRetryWindow = 35 * time.Minute
+	// upgradeRetryWindow covers a Job's longest backoff.
+	upgradeRetryWindow = 10 * time.Minute
+)
+
+// mark is what a drainer says of its own drain.
+type mark struct {
+	// says is the evidence, as a sentence.
+	says string
+	// request is the drainer's own name for this drain, where it has one.
+	request string
+	// start and end are zero where it does not say.
+	start, end time.Time
+	// reportsEnd is true where it will say when it is done, so that an empty node is not yet drained.
+	reportsEnd, done bool
+	// resting is true between the attempts of a drainer that comes back. lastActive is its last sign of life.
+	resting    bool
+	lastActive time.Time
+	failing    bool
+	// lastError is its own word on why an attempt failed.
+	lastError string
+	// hooks hold the drain, and detaching is since when it has waited for volumes.
+	hooks     []string
+	detaching time.Time
+	// owner is the Machine or the like whose deletion or presence asks for the drain.
+	owner   object
+	events  []*cluster.Event
+	tallies []history.Tally
+}
+
+// countEvents takes each occurrence of these events for an attempt.
+func (m *mark) countEvents(events []*cluster.Event) {
+	for _, e := range events {
+		m.tallies = append(m.tallies, history.Tally{Series: e.Reason, ID: e.UID + e.Name, Count: e.Count, First: e.First})
+	}
+	m.events = append(m.events, events...)
+}
+
+// countOne takes something that is unique to an attempt, such as its time.
+func (m *mark) countOne(series string, id time.Time) {
+	m.tallies = append(m.tallies, history.Tally{Series: series, ID: id.String(), Count: 1})
+}
+
+func eventsSince(events []*cluster.Event, since time.Time, reasons ...string) []*cluster.Event {
+	return slices.DeleteFunc(slices.Clone(events), func(e *cluster.Event) bool {
+		return e.Last.Before(since.Add(-eventLead)) || !slices.Contains(reasons, e.Reason)
+	})
+}
+
+func keep(events []*cluster.Event, test func(*cluster.Event) bool) []*cluster.Event {
+	return slices.DeleteFunc(events, func(e *cluster.Event) bool { return !test(e) })
+}
+
+func firstOf(events []*cluster.Event) time.Time {
+	var first time.Time
+	for _, e := range events {
+		first = history.Earliest(first, e.First)
+	}
+	return first
+}
+
+// nodeEvents are those since the cordon, newest first.
+func (c *drainCase) nodeEvents(reasons ...string) []*cluster.Event {
+	return eventsSince(c.events, c.cordonedAt(), reasons...)
+}
+
+// announced is when events say that a drain began on a node that had been cordoned for a while, or zero.
+func (c *drainCase) announced(events []*cluster.Event) time.Time {
+	if first := firstOf(events); first.After(c.cordonedAt().Add(eventLead)) {
+		return first
+	}
+	return time.Time{}
+}
+
+func mcoMark(c *drainCase) *mark {
+	marks := c.marks
+	if marks.MCORequest == "" || (marks.MCODone && !marks.Cordoned) {
+		return nil
+	}
+	m := &mark{
+		says:    "The machine-config daemon asked for " + marks.MCORequest + ".",
+		request: marks.MCORequest, reportsEnd: true, done: marks.MCODone, end: marks.MCODoneBy, lastError: marks.MCOReason,
+	}
+	if marks.Cordoned {
+		m.start = c.announced(keep(c.nodeEvents("Drain"), func(e *cluster.Event) bool { return e.Source == "machineconfigdaemon" }))
+	}
+	m.countEvents(c.nodeEvents("DrainThresholdExceeded", "DrainFailed", "FailedToDrain"))
+	if node := cluster.Get[*cluster.ConfigNode](c.d.snap, cluster.ConfigNodes, c.node.Key); node != nil {
+		m.owner = object{cluster.ConfigNodes, node}
+		switch drained := node.Drained; {
+		case drained.Since.Before(c.cordonedAt()):
+		case drained.True():
+			m.end = history.Earliest(m.end, drained.Since)
+		case drained.Status == "Unknown" && strings.HasPrefix(drained.Message, "Error"):
+			m.countOne("failures", drained.Since)
+			m.lastError = drained.Message
+		case drained.Status == "Unknown":
+			m.countOne("starts", drained.Since)
+		}
+	}
+	return m
+}
+
+// deletingMachine begins the mark of a Machine that is being deleted with a drain, or returns nil.
+func (c *drainCase) deletingMachine(kind *cluster.Kind) (*mark, *cluster.Machine) {
+	for _, machine := range cluster.Sorted(cluster.OnNode[*cluster.Machine](c.d.snap, kind, c.node.Name)) {
+		if machine.Deleting() && !machine.SkipsDrain {
+			return &mark{
+				says:    fmt.Sprintf("Machine %s is being deleted.", machine.Key),
+				request: machine.UID, start: machine.Deletion.At, reportsEnd: true, owner: object{kind, machine},
+				done: machine.Drained.True(), end: machine.Drained.Since,
+			}, machine
+		}
+	}
+	return nil, nil
+}
+
+func machineAPIMark(c *drainCase) *mark {
+	m, machine := c.deletingMachine(cluster.OpenShiftMachines)
+	if m == nil {
+		return nil
+	}
+	m.hooks = machine.PreDrainHooks
+	if m.done {
+		m.hooks = machine.PreTerminateHooks
+	}
+	events := c.d.snap.EventsAbout("Machine", machine.Key)
+	failures := eventsSince(events, m.start, "DrainRequeued")
+	m.countEvents(failures)
+	m.countEvents(eventsSince(events, m.start, "DrainProceeds"))
+	m.failing = len(failures) > 0 && history.Elapsed(failures[0].Last, c.now) < machineRetryWindow
+	return m
+}
+
+var stagesAfterDrain = []string{
+	"WaitingForVolumeDetach", "WaitingForPreTerminateHook", "WaitingForInfrastructureDeletion",
+	"WaitingForBootstrapDeletion", "DeletingNode", "DeletionCompleted",
+}
+
+// clusterAPIMark counts no attempts: that controller retries on a timer, and records none.
+func clusterAPIMark(c *drainCase) *mark {
+	m, machine := c.deletingMachine(cluster.ClusterAPIMachines)
+	if m == nil {
+		return nil
+	}
+	stage := machine.Stage.Reason
+	m.lastError = cmp.Or(machine.Stage.Message, machine.Drained.Message)
+	m.done = m.done || slices.Contains(stagesAfterDrain, stage)
+	m.end = history.Latest(m.end, machine.DetachStart)
+	m.events = eventsSince(c.d.snap.EventsAbout("Machine", machine.Key), m.start, "FailedDrainNode")
+	switch {
+	case stage == "WaitingForVolumeDetach" || (stage == "" && machine.Detached.False()):
+		m.detaching = cmp.Or(machine.DetachStart, machine.Detached.Since, m.start)
+	case m.done:
+		m.hooks = machine.PreTerminateHooks
+	case machine.DrainStart.IsZero():
+		m.hooks = machine.PreDrainHooks
+	}
+	m.start = cmp.Or(machine.DrainStart, m.start)
+	return m
+}
+
+// karpenterMark needs the node's deletion. The taint alone is also set while a
+// replacement launches, and FailedDraining measures time and not attempts.
+func karpenterMark(c *drainCase) *mark {
+	if !c.node.HasFinalizer("karpenter.sh/termination") {
+		return nil
+	}
+	m := &mark{says: "The node is being deleted, and has Karpenter's finalizer.", start: c.node.Deletion.At}
+	m.events = eventsSince(c.events, m.start, "FailedDraining")
+	for claim := range cluster.OnNode[*cluster.NodeClaim](c.d.snap, cluster.NodeClaims, c.node.Name) {
+		m.owner = object{cluster.NodeClaims, claim}
+		if m.done = claim.Drained.True(); m.done {
+			m.end = history.Latest(claim.Drained.Since, claim.Detached.Since)
+		}
+		if claim.Detached.Status == "Unknown" {
+			m.detaching = cmp.Or(claim.Detached.Since, m.start)
+		}
+	}
+	return m
+}
+
+func autoscalerMark(c *drainCase) *mark {
+	tainted, since := c.marks.Autoscaler, c.marks.AutoscalerSince
+	window := c.drainer.comesBack
+	failures := eventsSince(c.events, cmp.Or(since, c.now).Add(eventLead-window), "ScaleDownFailed")
+	m := &mark{says: "The node has the taint ToBeDeletedByClusterAutoscaler.", lastActive: c.now}
+	switch {
+	case tainted:
+	case len(failures) > 0 && !c.marks.Cordoned:
+		m.resting, m.lastActive = true, failures[0].Last
+		m.says = "The autoscaler failed to drain the node, and has taken its taint off for now."
+	default:
+		return nil
+	}
+	m.start = history.Earliest(since, firstOf(failures))
+	m.countEvents(failures)
+	if tainted {
+		m.countOne("taints", since)
+		// The attempt that is running has not failed yet.
+		total := 1
+		for _, e := range failures {
+			if e.Last.Before(since) {
+				total += e.Count
+			}
+		}
+		m.tallies = append(m.tallies, history.Tally{Series: "running", Count: total})
+	}
+	return m
+}
+
+func kuredMark(c *drainCase) *mark {
+	if !c.marks.Cordoned {
+		return nil
+	}
+	m := &mark{says: "The node is cordoned, and kured has marked it for a reboot.", lastActive: c.now}
+	for set := range cluster.Troubled[*cluster.DaemonSet](c.d.snap, cluster.DaemonSets) {
+		if since, holds := set.KuredLocks[c.node.Name]; holds {
+			m.says, m.start, m.owner = "The node holds kured's reboot lock.", since, object{cluster.DaemonSets, set}
+			m.countOne("locks", since)
+			return m
+		}
+	}
+	// The annotation is set long before the lock is taken, so it is only a stand-in for the lock.
+	if !c.marks.KuredRebooting || c.d.snap.Knows(cluster.DaemonSets, "") {
+		return nil
+	}
+	if c.marks.CordonTainted {
+		m.countOne("cordons", c.marks.CordonedAt)
+	}
+	return m
+}
+
+func maintenanceMark(c *drainCase) *mark {
+	for _, request := range cluster.Sorted(cluster.OnNode[*cluster.Maintenance](c.d.snap, cluster.Maintenances, c.node.Name)) {
+		if request.Deleting() || (request.Phase == "Failed" && !c.marks.Cordoned) {
+			continue
+		}
+		m := &mark{
+			says:    fmt.Sprintf("NodeMaintenance %s asks for it.", request.Name),
+			request: request.UID, start: request.Created, reportsEnd: true, owner: object{cluster.Maintenances, request},
+			done: request.Phase == "Succeeded", end: request.LastUpdate, lastError: request.LastError,
+		}
+		if request.LastError != "" && !m.done {
+			m.countOne("failures", request.LastUpdate)
+		}
+		return m
+	}
+	if c.marks.MaintenanceTaint && c.marks.Cordoned {
+		return &mark{says: "The node has the taint medik8s.io/drain."}
+	}
+	return nil
+}
+
+// upgradeMark reads the drain container of the upgrade's pods. Each attempt is a new pod.
+func upgradeMark(c *drainCase) *mark {
+	if !c.marks.Cordoned {
+		return nil
+	}
+	m := &mark{reportsEnd: true}
+	var latest cluster.Container
+	for _, p := range c.pods {
+		if p.Detail == nil || p.Labels().Get(cluster.UpgradeNodeLabel) == "" {
+			continue
+		}
+		for _, container := range p.Detail.Containers {
+			if !container.Init || container.Name != "drain" || container.Started.IsZero() ||
+				(!container.Finished.IsZero() && container.Finished.Before(c.cordonedAt())) {
+				continue
+			}
+			m.start = history.Earliest(m.start, container.Started)
+			m.countOne("pods", container.Started)
+			if container.Started.After(latest.Started) {
+				latest, m.owner = container, object{cluster.Pods, p}
+				m.says = fmt.Sprintf("Pod %s drains it for an upgrade plan.", p.Key())
+			}
+		}
+	}
+	m.done, m.end = latest.State == cluster.ContainerTerminated && latest.ExitCode == 0, latest.Finished
+	if m.start.IsZero() || (!m.done && history.Elapsed(latest.Finished, c.now) > upgradeRetryWindow) {
+		return nil
+	}
+	return m
+}
+
+// aksMark counts the events that begin a drain. The warnings repeat for each refused pod, and so measure time.
+func aksMark(c *drainCase) *mark {
+	events := keep(c.nodeEvents("Drain"), func(e *cluster.Event) bool { return e.Source == "upgrader" })
+	if !c.marks.Cordoned || (len(events) == 0 && !c.marks.AKSQuarantined && c.before.Drainer != finding.AKS) {
+		return nil
+	}
+	m := &mark{says: "AKS is upgrading the node.", start: c.announced(events)}
+	if c.marks.AKSQuarantined {
+		m.says = "AKS failed to drain the node, and has quarantined it."
+	}
+	m.countEvents(keep(slices.Clone(events), func(e *cluster.Event) bool { return !e.Warning }))
+	m.events = events
+	return m
+}
+
+// awsMark does not go by the rebalance taint, for which the handler only cordons by default.
+func awsMark(c *drainCase) *mark {
+	events := c.nodeEvents("CordonAndDrain", "CordonAndDrainError")
+	tainted := c.marks.AWSTaint != "" && !strings.HasSuffix(c.marks.AWSTaint, "/rebalance-recommendation")
+	if !c.marks.Cordoned || (len(events) == 0 && !tainted && c.before.Drainer != finding.AWSHandler) {
+		return nil
+	}
+	m := &mark{says: "The AWS node termination handler is draining it."}
+	for _, e := range events {
+		m.tallies = append(m.tallies, history.Tally{Series: "results", ID: e.UID + e.Name, Count: e.Count, First: e.First})
+		if e.Reason == "CordonAndDrain" {
+			m.done, m.end = true, e.Last
+		}
+	}
+	m.events = events
+	return m
+}
+
+// conditionMark honours the conditions that admins and their tools may set.
+// Nothing clears them, so Drained counts only while the node is still cordoned.
+func conditionMark(c *drainCase) *mark {
+	inProgress, drained := c.marks.DrainInProgress, c.marks.Drained
+	done := drained.True() && c.marks.Cordoned && !drained.Since.Before(history.Latest(inProgress.Since, c.marks.CordonedAt))
+	switch {
+	case done:
+		return &mark{says: "The node has the condition Drained.", start: inProgress.Since, done: true, end: drained.Since}
+	case inProgress.True():
+		return &mark{says: "The node has the condition DrainInProgress.", start: inProgress.Since}
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+// Package history keeps what only time shows: first sightings, attempts,
+// progress and completions. Everything in it refines what the API says, so
+// losing it in a restart costs precision and never a finding.
+package history
+
+import (
+	"time"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+)
+
+// Totals is told of what has finished.
+type Totals interface {
+	PodGone(took time.Duration)
+	NamespaceGone(took time.Duration)
+	DrainEnded(drainer finding.Drainer, outcome finding.Outcome, took time.Duration)
+	TimeLost(drainer finding.Drainer, state finding.DrainState, lost time.Duration)
+}
+
+// History is not safe for concurrent use. A nil History reads as empty.
+type History struct {
+	totals  Totals
+	started time.Time
+
+	// terminations are by pod ID, so that a later pod of the same name starts afresh.
+	terminations map[uint64]Termination
+	// lastPodLeft has an entry for each terminating namespace.
+	lastPodLeft map[string]time.Time
+	// released is by the volume's UID.
+	released map[string]time.Time
+	// traffic and drains are by node.
+	traffic map[string]*Traffic
+	drains  map[string]Drain
+}
+
+// New starts a history.
+func New(totals Totals, now time.Time) *History {
+	return &History{
+		totals:       totals,
+		started:      now,
+		terminations: map[uint64]Termination{},
+		lastPodLeft:  map[string]time.Time{},
+		released:     map[string]time.Time{},
+		traffic:      map[string]*Traffic{},
+		drains:       map[string]Drain{},
+	}
+}
+
+// Size is the number of entries held. It is 0 when nothing is going away.
+func (h *History) Size() int {
+	return len(h.terminations) + len(h.lastPodLeft) + len(h.released) + len(h.traffic) + len(h.drains)
+}
+
+// Note takes in one change to the cluster.
+func (h *History) Note(c cluster.Change, now time.Time) {
+	switch c.Kind {
+	case cluster.Pods:
+		before, _ := c.Old.(*cluster.Pod)
+		after, _ := c.New.(*cluster.Pod)
+		h.notePod(before, after, c.Relisted, now)
+	case cluster.Namespaces:
+		before, _ := c.Old.(*cluster.Namespace)
+		after, _ := c.New.(*cluster.Namespace)
+		h.noteNamespace(before, after, c.Relisted, now)
+	case cluster.Volumes:
+		before, _ := c.Old.(*cluster.Volume)
+		after, _ := c.New.(*cluster.Volume)
+		h.noteVolume(before, after, now)
+	}
+}
+
+// Earliest is the earliest of the times that are not zero, or zero.
+func Earliest(times ...time.Time) time.Time {
+	var first time.Time
+	for _, t := range times {
+		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
+			first = t
+		}
+	}
+	return first
+}
+
+// Latest is the latest of the times.
+func Latest(times ...time.Time) time.Time {
+	var last time.Time
+	for _, t := range times {
+		if t.After(last) {
+			last = t
+		}
+	}
+	return last
+}
+
+// Elapsed is the time from one moment to another. It is 0 where the first is
+// not known, or lies ahead because two clocks disagree.
+func Elapsed(from, to time.Time) time.Duration {
+	if from.IsZero() {
+		return 0
+	}
+	return max(to.Sub(from), 0)
+}

@@ -1,0 +1,107 @@
+package history
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+)
+
+// Termination is when a pod's deletion was asked for, and when it should have gone.
+type Termination struct{ Requested, Deadline time.Time }
+
+// Termination gives the earliest times seen for a pod that is being deleted. A
+// later delete, which the kubelet itself sends, rewrites them in the API.
+func (h *History) Termination(p *cluster.Pod) Termination {
+	if h != nil {
+		if t, ok := h.terminations[p.ID]; ok {
+			return t
+		}
+	}
+	return terminationOf(p)
+}
+
+func terminationOf(p *cluster.Pod) Termination {
+	d := p.Detail
+	t := Termination{Requested: d.Deletion.At.Add(-d.Grace), Deadline: d.Deletion.At}
+	if d.Grace > time.Second {
+		return t
+	}
+	// The deadline may have been rewritten. An eviction's condition still has the request's time.
+	if d.Disruption.True() && d.Disruption.Reason != corev1.PodReasonTerminationByKubelet {
+		t.Requested = Earliest(t.Requested, d.Disruption.Since)
+	}
+	// Before Kubernetes 1.33 the final delete moves the deadline back to the request,
+	// which would make the grace that the pod rightly used count as overdue.
+	t.Deadline = Latest(t.Deadline, p.Finished())
+	return t
+}
+
+func (h *History) notePod(before, after *cluster.Pod, relisted bool, now time.Time) {
+	if before != nil && (after == nil || after.ID != before.ID) {
+		h.podGone(before, relisted, now)
+	}
+	if after == nil || after.Detail == nil {
+		return
+	}
+	if after.Deleting() {
+		seen, current := h.terminations[after.ID], terminationOf(after)
+		h.terminations[after.ID] = Termination{Earliest(seen.Requested, current.Requested), Earliest(seen.Deadline, current.Deadline)}
+	}
+	if !after.Detail.Evicted().IsZero() {
+		h.noteDeparture(after, after.Detail.Evicted())
+	}
+}
+
+func (h *History) podGone(p *cluster.Pod, relisted bool, now time.Time) {
+	if t, ok := h.terminations[p.ID]; ok && !relisted {
+		h.totals.PodGone(Elapsed(t.Requested, now))
+	}
+	delete(h.terminations, p.ID)
+	if _, terminating := h.lastPodLeft[p.Namespace()]; terminating {
+		h.lastPodLeft[p.Namespace()] = now
+	}
+	if _, draining := h.drains[p.Node()]; draining {
+		h.noteDeparture(p, now)
+	}
+}
+
+// LastPodLeft is when a pod last went from a terminating namespace, or zero.
+func (h *History) LastPodLeft(namespace string) time.Time {
+	if h == nil {
+		return time.Time{}
+	}
+	return h.lastPodLeft[namespace]
+}
+
+func (h *History) noteNamespace(before, after *cluster.Namespace, relisted bool, now time.Time) {
+	if before != nil && before.Deleting() && (after == nil || after.UID != before.UID || !after.Deleting()) {
+		delete(h.lastPodLeft, before.Name)
+		if !relisted {
+			h.totals.NamespaceGone(Elapsed(before.Deletion.At, now))
+		}
+	}
+	if after != nil && after.Deleting() {
+		if _, ok := h.lastPodLeft[after.Name]; !ok {
+			h.lastPodLeft[after.Name] = time.Time{}
+		}
+	}
+}
+
+// Released is when a volume began to wait for its reclaim. It is zero where nothing says.
+func (h *History) Released(v *cluster.Volume) time.Time {
+	if h == nil {
+		return v.PhaseSince
+	}
+	return Earliest(h.released[v.UID], v.PhaseSince)
+}
+
+func (h *History) noteVolume(before, after *cluster.Volume, now time.Time) {
+	if before != nil && (after == nil || after.UID != before.UID || !after.Reclaiming) {
+		delete(h.released, before.UID)
+	}
+	if after != nil && after.Reclaiming {
+		h.released[after.UID] = Earliest(h.Released(after), now)
+	}
+}

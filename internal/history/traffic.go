@@ -1,0 +1,83 @@
+package history
+
+import (
+	"slices"
+	"time"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+)
+
+const (
+	// burstGap is the silence between eviction calls that begins a new attempt.
+	burstGap = 30 * time.Second
+	// trafficLead is how long traffic is kept for a node that is not draining.
+	// The watch of nodes may lag behind that of pods, and behind the observer.
+	trafficLead = 10 * time.Second
+
+	maxDepartures = 1000
+	maxCallers    = 8
+)
+
+// Traffic is the eviction calls and the departures on one node, in its current drain.
+type Traffic struct {
+	Calls, Bursts       int
+	FirstCall, LastCall time.Time
+	Callers             []string
+	// Departures are by pod ID.
+	Departures    map[uint64]Departure
+	LastDeparture time.Time
+}
+
+// Departure is a pod that was evicted or has gone.
+type Departure struct {
+	Namespace, Workload string
+	// Evicted is zero where it left in another way.
+	Evicted time.Time
+}
+
+// Traffic returns a node's traffic. The caller does not change it.
+func (h *History) Traffic(node string) Traffic {
+	if h == nil || h.traffic[node] == nil {
+		return Traffic{}
+	}
+	return *h.traffic[node]
+}
+
+// NoteEvictionCall takes in a call that the observer saw for a pod on this node.
+func (h *History) NoteEvictionCall(node, caller string, now time.Time) {
+	t := h.trafficOn(node)
+	if t.Calls == 0 || now.Sub(t.LastCall) > burstGap {
+		t.Bursts++
+	}
+	t.Calls++
+	t.FirstCall, t.LastCall = Earliest(t.FirstCall, now), now
+	if len(t.Callers) < maxCallers && !slices.Contains(t.Callers, caller) {
+		t.Callers = append(slices.Clip(t.Callers), caller)
+	}
+}
+
+func (h *History) noteDeparture(p *cluster.Pod, at time.Time) {
+	if p.Node() == "" {
+		return
+	}
+	t := h.trafficOn(p.Node())
+	t.LastDeparture = Latest(t.LastDeparture, at)
+	if seen, ok := t.Departures[p.ID]; ok || len(t.Departures) < maxDepartures {
+		t.Departures[p.ID] = Departure{p.Namespace(), p.Workload(), Earliest(seen.Evicted, p.Detail.Evicted())}
+	}
+}
+
+func (h *History) trafficOn(node string) *Traffic {
+	if h.traffic[node] == nil {
+		h.traffic[node] = &Traffic{Departures: map[uint64]Departure{}}
+	}
+	return h.traffic[node]
+}
+
+func (h *History) forgetStrayTraffic(now time.Time) {
+	for node, t := range h.traffic {
+		if _, draining := h.drains[node]; !draining && now.Sub(Latest(t.LastCall, t.LastDeparture)) > trafficLead {
+			delete(h.traffic, node)
+		}
+	}
+}
