@@ -125,9 +125,9 @@ func (f *file) addDocument(o *object, p piece) {
 		f.endList(o, p)
 	case o.kind != groupKind{}:
 		f.add(o, f.loose)
-	case f.list.objects > 0 || len(f.untyped) > 0:
+	case p.gapAt > 0 && o.Kind == "" && o.APIVersion != "", f.list.objects > 0:
 		f.problem(max(p.line, p.lastLine), "the list has no kind; it may have been cut short")
-	case o.APIVersion != "" && o.Kind == "" && (o.Metadata.Name != "" || o.Items == nil):
+	case o.APIVersion != "" && o.Kind == "":
 		f.problem(p.line, "this object has no kind")
 	}
 	f.list, f.untyped, f.untypedBytes = newListing(f.name), nil, 0

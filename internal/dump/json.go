@@ -88,7 +88,7 @@ func (c *flowCutter) openBracket(b byte) {
 	c.keep(b)
 	if startsItems {
 		c.itemDepth = c.depth
-		c.rest.gapAt, c.rest.gap = c.line, 0
+		c.rest.gapAt = c.line
 	}
 }
 

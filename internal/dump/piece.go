@@ -37,6 +37,8 @@ type piece struct {
 var (
 	bareKey  = regexp.MustCompile(`^\s*\{\s*[a-zA-Z]`)
 	yamlLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	// countsFromZero are the errors of the YAML parser, whose lines are one less than its scanner's.
+	countsFromZero = regexp.MustCompile(`line \d+: did not find expected (key|node|<|'[-,]')`)
 )
 
 // toJSON returns JSON that is yet to be checked.
@@ -64,6 +66,9 @@ func (p piece) locate(err error) (line int, text string) {
 		text = "bad JSON: " + text
 	} else if match := yamlLine.FindStringSubmatch(text); match != nil {
 		n, _ := strconv.Atoi(match[1])
+		if countsFromZero.MatchString(text) {
+			n++
+		}
 		line, text = line+max(n-1-p.borrowed, 0), "bad YAML: "+text[len(match[0]):]
 	}
 	if line > p.gapAt {

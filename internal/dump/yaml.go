@@ -3,7 +3,6 @@ package dump
 import (
 	"bytes"
 	"regexp"
-	"strings"
 )
 
 var (
@@ -12,7 +11,7 @@ var (
 	// warning is what kubectl writes to standard error, which "2>&1" can put anywhere.
 	warning = regexp.MustCompile(`^(?:(?i:warning|error):|Error from server|[IWEF]\d{4} \d\d:)`)
 	// opensItems is an items key whose value is on the lines below.
-	opensItems = regexp.MustCompile(`:\s*(#.*)?$`)
+	opensItems = regexp.MustCompile(`^["']?items["']? *:\s*(#.*)?$`)
 
 	anchorName, aliasName = regexp.MustCompile(`&([\w.-]+)\s`), regexp.MustCompile(`\*([\w.-]+)`)
 )
@@ -23,6 +22,8 @@ const maxAnchored = 256 << 10
 // blockCutter cuts YAML by indentation alone, so that a list of any length is never held.
 type blockCutter struct {
 	*scanner
+	// number is that of the line in hand.
+	number int
 	// keys are those of the open document, and nil between documents.
 	keys map[string]bool
 	// indent is that of the document's keys, and itemIndent that of its items' dashes, or -1 before the first.
@@ -38,6 +39,7 @@ type blockCutter struct {
 func (c *blockCutter) open() bool { return c.keys != nil }
 
 func (c *blockCutter) add(line []byte, number int) {
+	c.number = number
 	text := bytes.TrimLeft(line, " ")
 	indent := len(line) - len(text)
 	dash := hasMark(text, "-")
@@ -45,7 +47,7 @@ func (c *blockCutter) add(line []byte, number int) {
 	case len(bytes.TrimSpace(text)) == 0 || text[0] == '#':
 		c.pad(line)
 	case c.inItems && dash && (indent == c.itemIndent || c.itemIndent < 0 && indent >= c.indent):
-		c.startItem(line, number, indent)
+		c.startItem(line, indent)
 	case c.open() && (indent > c.indent || text[0] == '\t' || dash && indent == c.indent):
 		c.keep(line)
 	case hasMark(text, "---") || hasMark(text, "..."):
@@ -53,11 +55,11 @@ func (c *blockCutter) add(line []byte, number int) {
 	case warning.Match(text):
 		c.pad(nil)
 	case dash && !c.open() && bytes.Contains(text, []byte(":")):
-		c.begin(number, indent)
+		c.begin(indent)
 		c.inItems = true
-		c.startItem(line, number, indent)
+		c.startItem(line, indent)
 	default:
-		c.addTopLevel(line, text, number)
+		c.addTopLevel(line, text)
 	}
 }
 
@@ -67,10 +69,10 @@ func hasMark(text []byte, mark string) bool {
 	return ok && (len(after) == 0 || after[0] == ' ' || after[0] == '\t')
 }
 
-func (c *blockCutter) addTopLevel(line, text []byte, number int) {
+func (c *blockCutter) addTopLevel(line, text []byte) {
 	match, indent := topKey.FindSubmatch(text), len(line)-len(text)
 	if match == nil {
-		c.file.stray(number, text)
+		c.file.stray(c.number, text)
 		if c.open() {
 			c.stray = append(append(c.stray, line...), '\n')
 		}
@@ -80,31 +82,29 @@ func (c *blockCutter) addTopLevel(line, text []byte, number int) {
 	// A key comes twice where two outputs were appended to one file.
 	if !c.open() || c.keys[key] || indent < c.indent {
 		c.end()
-		c.begin(number, indent)
+		c.begin(indent)
 	}
 	c.keys[key] = true
 	if c.inItems {
 		c.takeStray()
 		c.endItem()
-		c.inItems, c.rest.gap = false, number-c.rest.gapAt-1
-	}
-	if key == "items" && opensItems.Match(text[len(strings.TrimRight(string(match[0]), ": \t")):]) {
-		c.keep(line)
-		c.inItems, c.itemIndent, c.rest.gapAt = true, -1, number
-		return
+		c.inItems, c.rest.gap = false, c.number-c.rest.gapAt-1
 	}
 	c.keep(line)
+	if opensItems.Match(text) {
+		c.inItems, c.itemIndent, c.rest.gapAt = true, -1, c.number
+	}
 }
 
-func (c *blockCutter) begin(number, indent int) {
+func (c *blockCutter) begin(indent int) {
 	c.keys, c.anchors = map[string]bool{}, map[string][]byte{}
-	c.indent, c.rest = indent, piece{line: number, syntax: block}
+	c.indent, c.rest = indent, piece{line: c.number, syntax: block}
 }
 
-func (c *blockCutter) startItem(line []byte, number, indent int) {
+func (c *blockCutter) startItem(line []byte, indent int) {
 	c.takeStray()
 	c.endItem()
-	c.itemIndent, c.entry = indent, piece{line: number, syntax: blockItem}
+	c.itemIndent, c.entry = indent, piece{line: c.number, syntax: blockItem}
 	c.keep(line)
 }
 
@@ -119,6 +119,7 @@ func (c *blockCutter) keep(line []byte) {
 	c.takeStray()
 	p := c.current()
 	p.data = append(append(p.data, line...), '\n')
+	c.rest.lastLine = c.number
 }
 
 // pad keeps a line that says nothing about whether the document goes on.
@@ -168,11 +169,13 @@ func (c *blockCutter) end() {
 	if !c.open() {
 		return
 	}
-	c.endItem()
-	if len(c.keys) == 0 {
+	// kubectl writes the kind after the items. Without it, the last item may be half of one, and would mislead.
+	if c.keys["kind"] || !c.keys["apiVersion"] {
+		c.endItem()
+	}
+	if c.inItems && !c.keys["kind"] && !c.keys["apiVersion"] {
 		c.rest.data = bareList
 	}
-	c.rest.lastLine = c.line - 1
 	c.document(c.rest)
-	*c = blockCutter{scanner: c.scanner}
+	*c = blockCutter{scanner: c.scanner, number: c.number}
 }
