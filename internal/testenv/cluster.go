@@ -109,7 +109,8 @@ func (c *Cluster) connect(tb testing.TB) {
 }
 
 // StartAPIServer starts the API server again after KillAPIServer, on the same port and data, and waits until it is ready.
-func (c *Cluster) StartAPIServer(tb testing.TB) {
+// Any further flags hold for this start only.
+func (c *Cluster) StartAPIServer(tb testing.TB, further ...string) {
 	tb.Helper()
 	_, port, err := net.SplitHostPort(strings.TrimPrefix(c.Config.Host, "https://"))
 	must(tb, err)
@@ -136,7 +137,7 @@ func (c *Cluster) StartAPIServer(tb testing.TB) {
 	if c.options.PlainLists {
 		flags = append(flags, "--feature-gates=WatchList=false")
 	}
-	c.apiServer = startServer(tb, "kube-apiserver", append(flags, c.options.APIServerFlags...))
+	c.apiServer = startServer(tb, "kube-apiserver", slices.Concat(flags, c.options.APIServerFlags, further))
 	must(tb, c.apiServer.await(func() error {
 		if err := c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(tb.Context()).Error(); err != nil {
 			return err
