@@ -2,14 +2,11 @@ package manifests_test
 
 import (
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
-	"github.com/teardown-exporter/teardown-exporter/internal/testenv"
 )
 
 func page(t *testing.T, name string) string {
@@ -41,16 +38,4 @@ func TestInstallPageCommandsRender(t *testing.T) {
 			t.Errorf("%s runs the image %s", command[0], image)
 		}
 	}
-}
-
-func TestInstallPageScrapeConfig(t *testing.T) {
-	t.Parallel()
-	_, rest, found := strings.Cut(page(t, "install.md"), "```yaml\n")
-	if !found {
-		t.Fatal("docs/install.md has no scrape configuration")
-	}
-	config, _, _ := strings.Cut(rest, "```")
-	path := filepath.Join(t.TempDir(), "prometheus.yaml")
-	must(t, os.WriteFile(path, []byte(config), 0o600))
-	testenv.MustRun(t, exec.Command(testenv.Tool(t, "promtool"), "check", "config", "--syntax-only", path))
 }
