@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/alecthomas/units"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/teardown-exporter/teardown-exporter/collector"
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/diagnose"
+	"github.com/teardown-exporter/teardown-exporter/internal/evidence"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/monitor"
+	"github.com/teardown-exporter/teardown-exporter/internal/web"
+	"github.com/teardown-exporter/teardown-exporter/runbooks"
+)
+
+// exporterFlags are those that serve and demo share.
+type exporterFlags struct {
+	listenFlags
+	collectors   map[string]*bool
+	seriesLimit  int
+	evidence     evidence.Options
+	evidenceSize units.Base2Bytes
+}
+
+func addExporterFlags(cmd *kingpin.CmdClause) *exporterFlags {
+	f := &exporterFlags{collectors: map[string]*bool{}}
+	f.add(cmd)
+	for _, name := range cluster.Collectors {
+		f.collectors[name] = cmd.Flag("collector."+name, "Enable the "+name+" collector.").Default("true").Bool()
+	}
+	cmd.Flag("series-limit", "Most per-object series in one metric. The oldest objects are kept.").Default("5000").IntVar(&f.seriesLimit)
+	cmd.Flag("evidence.dir", "Directory in which evidence is kept. Without it, the latest 16 MiB stay in memory.").StringVar(&f.evidence.Dir)
+	cmd.Flag("evidence.after", "How overdue an object must be before its evidence is kept.").Default("10m").DurationVar(&f.evidence.After)
+	cmd.Flag("evidence.pod-logs", "Add the end of each container's log to the evidence. Needs get on pods/log.").BoolVar(&f.evidence.PodLogs)
+	cmd.Flag("evidence.max-size", "Most that the evidence directory may hold.").Default(units.Base2Bytes(evidence.DefaultMaxBytes).String()).BytesVar(&f.evidenceSize)
+	cmd.Flag("evidence.max-age", "How long evidence is kept.").Default(evidence.DefaultMaxAge.String()).DurationVar(&f.evidence.MaxAge)
+	return f
+}
+
+// exporter is the running product, whatever fills its store.
+type exporter struct {
+	*globals
+	flags     *exporterFlags
+	diagnosis diagnose.Options
+	totals    *collector.Totals
+	monitor   *monitor.Monitor
+	keeper    *evidence.Keeper
+	ready     func() bool
+	// sources and clockSkew are nil where there is no cluster.
+	sources   func() []finding.Source
+	clockSkew func() (time.Duration, bool)
+}
+
+func newExporter(g *globals, f *exporterFlags, now func() time.Time) (*exporter, error) {
+	on := slices.DeleteFunc(slices.Clone(cluster.Collectors), func(name string) bool { return !*f.collectors[name] })
+	switch {
+	case len(on) == 0:
+		return nil, errors.New("every collector is turned off; leave at least one on")
+	case f.seriesLimit < 1:
+		return nil, fmt.Errorf("--series-limit must be at least 1, not %d", f.seriesLimit)
+	case f.evidence.After < 0 || f.evidence.MaxAge <= 0 || f.evidenceSize <= 0:
+		return nil, errors.New("--evidence.max-size and --evidence.max-age must be above 0, and --evidence.after not below it")
+	}
+	e := &exporter{globals: g, flags: f, diagnosis: diagnose.Options{Collectors: on, Catalog: g.catalog}, totals: collector.NewTotals()}
+	e.monitor = monitor.New(monitor.Options{Diagnose: e.diagnosis, Now: now, Totals: e.totals, Ready: func() bool { return e.ready() }})
+	return e, nil
+}
+
+func (e *exporter) keepEvidence(reader evidence.Reader) {
+	options := e.flags.evidence
+	options.MaxBytes, options.Logger = int64(e.flags.evidenceSize), e.logger
+	e.keeper = evidence.New(options, e.monitor, reader)
+}
+
+// run serves and does the given work until the context ends or a server fails.
+func (e *exporter) run(ctx context.Context, servers []*server, work ...func(context.Context)) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, s := range servers {
+		group.Go(func() error { return s.run(ctx) })
+	}
+	for _, w := range append(work, e.monitor.Run, e.keepOnceReady) {
+		group.Go(func() error { w(ctx); return nil })
+	}
+	return group.Wait()
+}
+
+func (e *exporter) keepOnceReady(ctx context.Context) {
+	for !e.ready() {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+	e.keeper.Run(ctx)
+}
+
+func (e *exporter) uiHandler() http.Handler {
+	options := web.Options{
+		Report: e.monitor.Explained, Sources: e.sources, Evidence: e.keeper, Runbooks: runbooks.Handler(),
+		Address: e.flags.uiAddress, Demo: e.sources == nil,
+	}
+	if e.diagnosis.On(finding.Preflights) {
+		options.Preflight = func() ([]finding.NodePreflight, error) { return e.monitor.Preflight(nil, nil) }
+	}
+	return web.New(options)
+}

@@ -1,0 +1,118 @@
+// Command teardown-exporter says what in a Kubernetes cluster will not go away, and why.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	_ "time/tzdata" // A CronJob may name any time zone, and the image has no others.
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/common/promslog"
+	promslogflag "github.com/prometheus/common/promslog/flag"
+	"github.com/prometheus/common/version"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/catalog"
+	"github.com/teardown-exporter/teardown-exporter/internal/config"
+)
+
+const (
+	program = "teardown-exporter"
+	// plugin is the name under which kubectl finds it.
+	plugin = "kubectl-teardown"
+)
+
+// errFound ends a command with status 2 and no message: it worked, and found something stuck.
+var errFound = errors.New("found something")
+
+// command is a subcommand and what it does.
+type command struct {
+	clause *kingpin.CmdClause
+	run    func(context.Context) error
+}
+
+// globals are what every command has.
+type globals struct {
+	kubeconfig, context string
+	// catalog is the built-in one with the config file's additions.
+	catalog        *catalog.Catalog
+	logger         *slog.Logger
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+func main() {
+	if info, ok := debug.ReadBuildInfo(); ok && version.Version == "" {
+		// Only a release sets the version; `go install` records the module's.
+		version.Version = info.Main.Version
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// After the first signal, a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, os.Args, &globals{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}))
+}
+
+func run(ctx context.Context, args []string, g *globals) int {
+	name, defaultCommand := program, "serve"
+	if strings.TrimSuffix(filepath.Base(args[0]), ".exe") == plugin {
+		name, defaultCommand = "kubectl teardown", "explain"
+	}
+	switch err := dispatch(ctx, name, defaultCommand, args[1:], g); {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFound):
+		return 2
+	default:
+		fmt.Fprintf(g.stderr, "%s: %s\n", name, err)
+		return 1
+	}
+}
+
+func dispatch(ctx context.Context, name, defaultCommand string, args []string, g *globals) error {
+	app := kingpin.New(name, "Says what in a Kubernetes cluster will not go away, why, and which one thing to fix. It only reads the cluster.")
+	app.UsageWriter(g.stdout).ErrorWriter(g.stderr).Version(version.Print(program)).HelpFlag.Short('h')
+	app.Flag("kubeconfig", "Path of the kubeconfig. By default kubectl's rules apply, then the pod's service account.").StringVar(&g.kubeconfig)
+	app.Flag("context", "Context of the kubeconfig to use.").StringVar(&g.context)
+	configFile := app.Flag("config.file", "YAML file of more pruners, finalizers and operator-held budgets.").String()
+	checkOnly := app.Flag("config.check", "Check the config file and exit.").Bool()
+	logging := &promslog.Config{Writer: g.stderr}
+	promslogflag.AddFlags(app, logging)
+
+	commands := map[string]command{}
+	for _, c := range []command{addServe(app, g), addDemo(app, g)} {
+		commands[c.clause.FullCommand()] = c
+	}
+	if c, ok := commands[defaultCommand]; ok {
+		c.clause.Default()
+	}
+	var levelGiven bool
+	app.GetFlag(promslogflag.LevelFlagName).IsSetByUser(&levelGiven)
+	chosen, err := app.Parse(args)
+	if err != nil {
+		return fmt.Errorf("%w; try --help", err)
+	}
+	if chosen != "serve" && !levelGiven {
+		// The other commands print for a person, and routine log lines would bury that.
+		_ = logging.Level.Set("warn")
+	}
+	g.logger = promslog.New(logging)
+	if g.catalog, err = config.Load(*configFile); err != nil {
+		return err
+	}
+	if *checkOnly {
+		if *configFile == "" {
+			return errors.New("--config.check needs --config.file")
+		}
+		fmt.Fprintf(g.stdout, "%s is valid.\n", *configFile)
+		return nil
+	}
+	return commands[chosen].run(ctx)
+}

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	buildinfo "github.com/prometheus/client_golang/prometheus/collectors/version"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/prometheus/common/version"
+	toolkit "github.com/prometheus/exporter-toolkit/web"
+
+	"github.com/teardown-exporter/teardown-exporter/collector"
+	"github.com/teardown-exporter/teardown-exporter/runbooks"
+)
+
+// metricsHandler serves what anyone who can reach the pod may see: no message and no log tail.
+func (e *exporter) metricsHandler() (http.Handler, error) {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(
+		buildinfo.NewCollector("teardown_exporter"),
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		collector.New(collector.Options{
+			Report: e.monitor.Report, BlockedNodes: e.monitor.BlockedNodes, Sources: e.sources, ClockSkew: e.clockSkew,
+			Evidence: e.keeper.Stats, Totals: e.totals, SeriesLimit: e.flags.seriesLimit,
+		}))
+	landing, err := toolkit.NewLandingPage(toolkit.LandingConfig{
+		Name: program, Description: "What will not go away, and why.", Version: version.Info(), Profiling: "false",
+		Links: []toolkit.LandingLinks{
+			{Address: "/metrics", Text: "Metrics"},
+			{Address: "/runbooks/", Text: "Runbooks"},
+			{Address: "/healthz", Text: "Health"},
+			{Address: "/readyz", Text: "Readiness"},
+		},
+	})
+	if err != nil {
+		return nil, fmt.Errorf("making the landing page: %w", err)
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{
+		ErrorLog: slog.NewLogLogger(e.logger.Handler(), slog.LevelError), ErrorHandling: promhttp.ContinueOnError,
+		MaxRequestsInFlight: e.flags.maxRequests,
+	}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if !e.ready() {
+			http.Error(w, "not ready: the cluster has not been listed yet", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
+	mux.Handle("GET /runbooks/", runbooks.Handler())
+	mux.Handle("GET /{$}", landing)
+	return mux, nil
+}

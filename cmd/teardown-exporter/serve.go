@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/common/version"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/observer"
+	"github.com/teardown-exporter/teardown-exporter/internal/watch"
+)
+
+type serveFlags struct {
+	*exporterFlags
+	resources                  []string
+	observerAddress, cert, key string
+}
+
+func addServe(app *kingpin.Application, g *globals) command {
+	cmd := app.Command("serve", "Watch a cluster and serve metrics.")
+	f := &serveFlags{exporterFlags: addExporterFlags(cmd)}
+	cmd.Flag("resources", "More kinds to watch, as metadata: widgets.example.com, or *.example.com. Repeatable.").StringsVar(&f.resources)
+	cmd.Flag("observer.listen-address", "Address of the eviction observer, which is off without one.").StringVar(&f.observerAddress)
+	cmd.Flag("observer.tls-cert-file", "The observer's certificate. It is reloaded when it changes.").StringVar(&f.cert)
+	cmd.Flag("observer.tls-key-file", "The key of the observer's certificate.").StringVar(&f.key)
+	return command{cmd, func(ctx context.Context) error { return serve(ctx, g, f) }}
+}
+
+func serve(ctx context.Context, g *globals, f *serveFlags) error {
+	e, err := newExporter(g, f.exporterFlags, time.Now)
+	if err != nil {
+		return err
+	}
+	if len(f.resources) > 0 && !e.diagnosis.On(finding.Resources) {
+		return errors.New("--resources needs the resource collector; drop --no-collector.resource")
+	}
+	client, err := watch.Connect(g.kubeconfig, g.context, g.logger)
+	if err != nil {
+		return err
+	}
+	watcher, err := watch.NewWatcher(client, e.monitor.Store(), cluster.KindsFor(e.diagnosis.Collectors), f.resources)
+	if err != nil {
+		return err
+	}
+	e.ready, e.sources, e.clockSkew = watcher.Ready, watcher.Sources, watcher.ClockSkew
+	e.keepEvidence(watcher.Reader())
+	servers, err := e.bind(ctx)
+	if err != nil {
+		return err
+	}
+	if f.observerAddress != "" || f.cert != "" || f.key != "" {
+		s, err := e.bindObserver(ctx, f)
+		if err != nil {
+			return err
+		}
+		servers = append(servers, s)
+	}
+	watch.TuneRuntime()
+	g.logger.Info("Starting "+program, "version", version.Version, "server", client.Server(), "ui", f.uiAddress)
+	return e.run(ctx, servers, watcher.Run)
+}
+
+func (e *exporter) bindObserver(ctx context.Context, f *serveFlags) (*server, error) {
+	if f.observerAddress == "" || f.cert == "" || f.key == "" {
+		return nil, errors.New("the observer needs all of --observer.listen-address, --observer.tls-cert-file and --observer.tls-key-file")
+	}
+	s := newServer(observer.Handler(e.monitor.EvictionCalled), e.logger)
+	var err error
+	if s.http.TLSConfig, err = observer.TLSConfig(f.cert, f.key, e.logger); err != nil {
+		return nil, err
+	}
+	listener, err := listen(ctx, "observer.listen-address", f.observerAddress)
+	if err != nil {
+		return nil, err
+	}
+	s.serve = func() error { return s.http.ServeTLS(listener, "", "") }
+	return s, nil
+}
