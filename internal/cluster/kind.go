@@ -3,6 +3,8 @@ package cluster
 import (
 	"errors"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // Kind is one kind of object that can be read. Kinds are compared by pointer.
@@ -40,11 +42,11 @@ var (
 var (
 	Pods = &Kind{
 		Name: "Pod", Plural: "pods", Versions: v1, Namespaced: true, Collectors: Collectors,
-		Costs: "pods, drains or what waits for a pod", decoder: protoDecoder(newPod),
+		Costs: "pods, drains or what waits for a pod", decoder: prunedDecoder(newPod, unreadOfPod, resetPod),
 	}
 	Nodes = &Kind{
 		Name: "Node", Plural: "nodes", Versions: v1, Collectors: followPods,
-		Costs: "drains, or why a pod's node holds it", decoder: protoDecoder(newNode),
+		Costs: "drains, or why a pod's node holds it", decoder: prunedDecoder(newNode, unreadOfNode, (*corev1.Node).Reset),
 	}
 	Namespaces = &Kind{
 		Name: "Namespace", Plural: "namespaces", Versions: v1, Collectors: followPods,

@@ -63,7 +63,7 @@ func (h *health) heard() {
 	h.markUp()
 }
 
-// ended notes that the server ended a watch in good order.
+// ended notes that the server ended a watch, which was therefore live until now.
 func (h *health) ended() {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/url"
 	"strconv"
+	"syscall"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -109,12 +110,8 @@ func (s *source) relay(ctx context.Context, events *stream, changes chan<- apiwa
 	for {
 		e, err := events.next()
 		trial.Stop()
-		if errors.Is(err, io.EOF) {
-			s.health.ended()
-			return
-		}
 		if err != nil {
-			s.fail(ctx, err)
+			s.watchEnded(ctx, err)
 			if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
 				send(apiwatch.Error, &status.ErrStatus)
 			}
@@ -125,6 +122,16 @@ func (s *source) relay(ctx context.Context, events *stream, changes chan<- apiwa
 		if e.Type != apiwatch.Bookmark && (s.kind == cluster.CRDs || s.kind == cluster.APIServices) {
 			s.rediscover()
 		}
+	}
+}
+
+func (s *source) watchEnded(ctx context.Context, err error) {
+	inOrder := errors.Is(err, io.EOF)
+	if inOrder || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) {
+		s.health.ended()
+	}
+	if !inOrder {
+		s.fail(ctx, err)
 	}
 }
 
