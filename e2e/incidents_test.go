@@ -49,7 +49,9 @@ func (r incidentRun) containerLost(t *testing.T) {
 		r.since(`teardown_pod_overdue_seconds{namespace="ci-job-01",node="ci-worker-1",workload=""}`, 190*time.Hour),
 		r.since(`teardown_namespace_termination_age_seconds{namespace="ci-job-15"}`, 14*time.Hour+35*time.Second),
 		r.since(`teardown_namespace_overdue_seconds{namespace="ci-job-15"}`, 14*time.Hour),
-		r.since(`teardown_drain_duration_seconds{node="ci-worker-1",drainer="cluster-autoscaler",state="blocked"}`, 8*time.Minute),
+		// The autoscaler's attempts are one drain, which began with the first that failed.
+		r.since(`teardown_drain_duration_seconds{node="ci-worker-1",drainer="cluster-autoscaler",state="blocked"}`, 170*time.Minute),
+		testenv.Equal(`teardown_drain_attempts{node="ci-worker-1",source="drainer"}`, 12),
 		testenv.Count(`teardown_drain_blocker{node="ci-worker-1",cause="pod_stuck",root="node/ci-worker-1"}`, 5),
 	)
 }

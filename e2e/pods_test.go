@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -38,6 +39,24 @@ func TestAPodFromDeletionToGone(t *testing.T) {
 		testenv.Lacks(`{root="node/lifetime"}`),
 		testenv.AtLeast(`teardown_pod_termination_duration_seconds_count`, 1),
 	)
+}
+
+// The bound is on the middle of five changes, so that a busy machine does not fail it.
+func TestAChangeShowsWithinTwoSeconds(t *testing.T) {
+	t.Parallel()
+	c := shared.Get(t)
+	c.Apply(t, namespaceNamed("prompt"))
+	e := c.Serve(t)
+	var took []time.Duration
+	for i := range 5 {
+		c.Put(t, deletedAgo(readyPodOn("prompt", fmt.Sprint("pod-", i), "prompt"), time.Hour))
+		changed := time.Now()
+		e.Eventually(t, testenv.Count(`teardown_pod_overdue_seconds{namespace="prompt"}`, i+1))
+		took = append(took, time.Since(changed))
+	}
+	if slices.Sort(took); took[2] > 2*time.Second {
+		t.Errorf("changes took %s to show", took)
+	}
 }
 
 // From 1.33 the kubelet's last delete moves an overdue pod's deletionTimestamp to the present.

@@ -82,8 +82,9 @@ func TestAForbiddenKindCostsOnlyItsCauses(t *testing.T) {
 	)
 
 	// Long enough for a few retries.
-	e.Eventually(t, testenv.AtLeast(`teardown_pod_termination_age_seconds{namespace="no-nodes"}`, e.Scrape(t).Value(t, `teardown_pod_termination_age_seconds{namespace="no-nodes",pod="running"}`)-30+5))
-	if lines := regexp.MustCompile(`(?m)^.*\bnodes\b.*$`).FindAllString(e.Log(), -1); len(lines) != 1 || !strings.Contains(lines[0], "watch") {
+	const age = `teardown_pod_termination_age_seconds{namespace="no-nodes",pod="running"}`
+	e.Eventually(t, testenv.AtLeast(age, e.Scrape(t).Value(t, age)+5))
+	if lines := regexp.MustCompile(`(?m)^.*resources: \[nodes\].*$`).FindAllString(e.Log(), -1); len(lines) != 1 || !strings.Contains(lines[0], "watch") {
 		t.Errorf("want one log line that names the rule to list and watch nodes, got %q", lines)
 	}
 }

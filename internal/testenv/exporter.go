@@ -74,6 +74,8 @@ type Exporter struct {
 	URL, UI string
 
 	options ExporterOptions
+	// owner is the test that it ends with, even where a subtest restarts it.
+	owner testing.TB
 }
 
 // Serve starts `serve` against the cluster as an administrator, and waits until it is ready.
@@ -85,7 +87,7 @@ func (c *Cluster) Serve(tb testing.TB, flags ...string) *Exporter {
 // StartExporter starts the binary on free ports, and kills it when the test ends.
 func StartExporter(tb testing.TB, options ExporterOptions) *Exporter {
 	tb.Helper()
-	e := &Exporter{URL: "http://" + FreeAddr(tb), UI: "http://" + FreeAddr(tb), options: options}
+	e := &Exporter{URL: "http://" + FreeAddr(tb), UI: "http://" + FreeAddr(tb), options: options, owner: tb}
 	e.start(tb)
 	return e
 }
@@ -111,10 +113,12 @@ func (e *Exporter) start(tb testing.TB) {
 		"--ui.listen-address=" + strings.TrimPrefix(e.UI, "http://"),
 	})...)
 	cmd.Env = append(os.Environ(), e.options.Env...)
-	p := StartProcess(tb, cmd)
-	tb.Cleanup(func() {
+	p, err := startProcess(cmd)
+	must(tb, err)
+	p.endWith(e.owner)
+	e.owner.Cleanup(func() {
 		if _, report, found := strings.Cut(p.Log(), "WARNING: DATA RACE"); found {
-			tb.Errorf("the exporter has a data race:%s", report)
+			e.owner.Errorf("the exporter has a data race:%s", report)
 		}
 	})
 	e.Process = p

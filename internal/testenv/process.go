@@ -25,13 +25,18 @@ func StartProcess(tb testing.TB, cmd *exec.Cmd) *Process {
 	tb.Helper()
 	p, err := startProcess(cmd)
 	must(tb, err)
+	p.endWith(tb)
+	return p
+}
+
+func (p *Process) endWith(tb testing.TB) {
+	tb.Helper()
 	tb.Cleanup(func() {
 		p.Kill()
 		if tb.Failed() {
 			tb.Log(p.tail())
 		}
 	})
-	return p
 }
 
 func startProcess(cmd *exec.Cmd) (*Process, error) {
