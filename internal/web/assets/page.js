@@ -14,11 +14,14 @@ let latest = 0;
 async function load() {
   const request = ++latest;
   const html = await fetch(location.href, { signal: AbortSignal.timeout(2 * refreshEvery) })
-    .then((response) => (response.ok ? response.text() : null))
-    .catch(() => null);
+    .then((response) => response.text())
+    .catch(() => "");
   if (request !== latest) return;
-  byId("offline").hidden = html !== null;
-  if (html !== null) show(new DOMParser().parseFromString(html, "text/html"));
+  const page = new DOMParser().parseFromString(html, "text/html");
+  // An error, or a proxy's login page, is no answer either.
+  const answered = page.querySelector("#content[data-live]") !== null;
+  byId("offline").hidden = answered;
+  if (answered) show(page);
 }
 
 // show swaps the live parts, and keeps the reader's focus, place and open panels.
@@ -81,7 +84,12 @@ function step(by) {
   next?.click();
 }
 
-const keys = { "/": () => filter.select(), j: () => step(1), k: () => step(-1) };
+function focusFilter() {
+  filter.focus();
+  filter.select();
+}
+
+const keys = { "/": focusFilter, j: () => step(1), k: () => step(-1) };
 const modified = (event) => event.ctrlKey || event.metaKey || event.altKey;
 
 document.addEventListener("keydown", (event) => {

@@ -1,0 +1,218 @@
+package report
+
+import (
+	"encoding/json"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	goldtext "github.com/yuin/goldmark/text"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/report/reporttest"
+)
+
+func written(t *testing.T, write func(io.Writer) error) string {
+	t.Helper()
+	var out strings.Builder
+	if err := write(&out); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func textOf(t *testing.T, v *View, terminal Terminal) string {
+	t.Helper()
+	return written(t, func(w io.Writer) error { return v.WriteText(w, terminal) })
+}
+
+func TestChain(t *testing.T) {
+	r := reporttest.Crowd(1, 1000)
+	r.Pods[999].Cause = finding.NodeCleanup
+	r.Drains = []finding.Drain{{Drainer: finding.Autoscaler, State: finding.Blocked, Stalled: time.Hour, Attempts: 3, Finding: finding.Finding{
+		Ref: finding.Ref{Kind: finding.KindDrain, Name: "n0"}, Cause: finding.PodStuck, Root: "node/n0",
+		Explanation: finding.Explanation{WaitsFor: []finding.Ref{r.Pods[500].Ref, r.Pods[1].Ref}},
+	}}}
+	want := []string{
+		"├─ Pod n0-ci-0/build       container_lost  overdue 1h",
+		"│  └─ Namespace n0-ci-0    pods_remaining  overdue 1h",
+		"├─ Pod n0-ci-1/build       container_lost  overdue 1h",
+		"│  ├─ Namespace n0-ci-1    pods_remaining  overdue 1h",
+		"│  └─ Drain n0             pod_stuck       blocked 1h, drainer cluster-autoscaler, 3 attempts",
+		"├─ Pod n0-ci-2/build       container_lost  overdue 1h",
+		"│  └─ Namespace n0-ci-2    pods_remaining  overdue 1h",
+		"├─ Pod n0-ci-3/build       container_lost  overdue 1h",
+		"│  └─ Namespace n0-ci-3    pods_remaining  overdue 1h",
+		"├─ Pod n0-ci-999/build     node_cleanup    overdue 1h",
+		"│  └─ Namespace n0-ci-999  pods_remaining  overdue 1h",
+		"└─ and 995 Pods and 995 Namespaces",
+	}
+	if diff := cmp.Diff(want, align(New(r).Stuck[0].Chain().rows(""))); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestALoopEndsTheChain(t *testing.T) {
+	r := reporttest.Crowd(1, 1)
+	r.Pods[0].WaitsFor = []finding.Ref{r.Namespaces[0].Ref, r.Pods[0].Ref}
+	if rows := New(r).Filter("build").Stuck[0].Chain().rows(""); len(rows) != 2 {
+		t.Errorf("got %q, want each of the two once", rows)
+	}
+}
+
+func TestReportsStayShort(t *testing.T) {
+	for _, c := range []struct{ nodes, pods, lines int }{{1, 1000, 30}, {1000, 15, 450}} {
+		v := New(reporttest.Crowd(c.nodes, c.pods))
+		if got := strings.Count(textOf(t, v, Terminal{}), "\n"); got > c.lines {
+			t.Errorf("%d nodes with %d pods each take %d lines, want at most %d", c.nodes, c.pods, got, c.lines)
+		}
+	}
+}
+
+func TestARareRootIsNotCrowdedOut(t *testing.T) {
+	r := reporttest.Crowd(100, 1)
+	r.Pods[99].Cause, r.Pods[99].Summary = finding.NodeUnreachable, "The last node is dead."
+	if got := textOf(t, New(r), Terminal{}); !strings.Contains(got, "The last node is dead.") {
+		t.Errorf("it is not explained:\n%s", got)
+	}
+}
+
+func TestASecondRootDoesNotBorrowTheFirstOnesAdvice(t *testing.T) {
+	r := reporttest.Crowd(1, 1)
+	r.Pods[0].OtherRoots = []finding.Root{"finalizer/second"}
+	r.Roots = append(r.Roots, finding.RootSummary{Root: "finalizer/second", Lead: r.Pods[0].Ref})
+	_, second, _ := strings.Cut(textOf(t, New(r).Filter("build"), Terminal{}), "━━ finalizer/second")
+	if !strings.Contains(second, "but first on node/n0") || strings.Contains(second, "kubectl") {
+		t.Errorf("got:\n%s", second)
+	}
+}
+
+func TestHeadlines(t *testing.T) {
+	blind, partial, slow := reporttest.Empty(), reporttest.Empty(), reporttest.Crowd(1, 1)
+	blind.Covered = nil
+	partial.Gaps = []finding.Gap{{Resource: "nodes"}}
+	slow.Pods[0].Stuck, slow.Namespaces[0].Stuck, slow.Roots[0].Stuck = false, false, false
+	for _, c := range []struct {
+		view *View
+		want string
+	}{
+		{New(reporttest.Empty()), "Nothing stuck."},
+		{New(slow), "Nothing stuck."},
+		{New(partial), "Nothing stuck, as far as could be read."},
+		{New(blind), "Cannot tell what is stuck: pods could not be read."},
+		{New(reporttest.Crowd(2, 3)), "12 objects stuck, 2 roots to fix."},
+		{New(reporttest.Crowd(2, 3)).Filter("NAMESPACE n1-ci-2"), `2 objects stuck for "NAMESPACE n1-ci-2", 1 root to fix.`},
+	} {
+		if got := c.view.Headline(); got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
+var colours = regexp.MustCompile("\x1b\\[[0-9;]+m")
+
+func TestATerminalGetsColourAndWrappedProse(t *testing.T) {
+	r := reporttest.Crowd(1, 1)
+	long := strings.TrimSpace(strings.Repeat("word ", 40))
+	r.Pods[0].Steps = []finding.Step{{Text: long, Command: "echo " + long}}
+	piped, shown := textOf(t, New(r), Terminal{}), textOf(t, New(r), Terminal{Colour: true, Width: 80})
+	if colours.MatchString(piped) || !strings.Contains(piped, "1. "+long) {
+		t.Errorf("a pipe got:\n%s", piped)
+	}
+	if !colours.MatchString(shown) || strings.Contains(shown, "1. "+long) || !strings.Contains(shown, "echo "+long) {
+		t.Errorf("a terminal got:\n%s", shown)
+	}
+}
+
+func TestNoFormatPassesControlCharacters(t *testing.T) {
+	v := New(reporttest.Hostile()).Filter("img")
+	v.Origin, v.Focus = reporttest.Markup, v.Entries
+	p := &Preflight{Origin: reporttest.Markup, Nodes: reporttest.HostileNodes(), Gaps: v.Gaps}
+	for name, write := range map[string]func(io.Writer) error{
+		"text":           func(w io.Writer) error { return v.WriteText(w, Terminal{Width: 80}) },
+		"markdown":       v.WriteMarkdown,
+		"json":           v.WriteJSON,
+		"preflight":      func(w io.Writer) error { return p.WriteText(w, Terminal{}) },
+		"preflight json": p.WriteJSON,
+	} {
+		got := written(t, write)
+		active := strings.ContainsFunc(got, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) })
+		if active || !utf8.ValidString(got) || !strings.Contains(got, "onerror") {
+			t.Errorf("%s: %q", name, got)
+		}
+	}
+}
+
+func TestMarkupStaysTextInMarkdown(t *testing.T) {
+	source := []byte(written(t, New(reporttest.Hostile()).WriteMarkdown))
+	document := goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser().Parse(goldtext.NewReader(source))
+	count := map[string]int{}
+	_ = ast.Walk(document, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+		if entering {
+			count[n.Kind().String()]++
+		}
+		if text, ok := n.(*ast.Text); ok && n.Parent().Kind() != ast.KindCodeSpan && strings.ContainsAny(string(text.Value(source)), "@#") {
+			t.Errorf("%q could mention someone", text.Value(source))
+		}
+		return ast.WalkContinue, nil
+	})
+	want := map[string]int{
+		"RawHTML": 0, "HTMLBlock": 0, "Link": 0, "AutoLink": 0, "Image": 0, "Emphasis": 0, "Strikethrough": 0,
+		"Heading": 7, "FencedCodeBlock": 3, "Table": 2, "TableCell": 10,
+	}
+	for kind, n := range want {
+		if count[kind] != n {
+			t.Errorf("got %d of %s, want %d, in:\n%s", count[kind], kind, n, source)
+		}
+	}
+}
+
+func TestJSONKeepsTheText(t *testing.T) {
+	var got viewJSON
+	if err := json.Unmarshal([]byte(written(t, New(reporttest.Hostile()).WriteJSON)), &got); err != nil {
+		t.Fatal(err)
+	}
+	if want := strings.ToValidUTF8(reporttest.Markup, "\ufffd"); got.Findings[0].Summary != want {
+		t.Errorf("got %q, want %q", got.Findings[0].Summary, want)
+	}
+}
+
+func TestJSONListsAreNeverNull(t *testing.T) {
+	bare := reporttest.Empty()
+	bare.Drains = []finding.Drain{{}}
+	for _, write := range []func(io.Writer) error{
+		New(reporttest.Empty()).WriteJSON, New(bare).WriteJSON,
+		(&Preflight{}).WriteJSON, (&Preflight{Nodes: []finding.NodePreflight{{Node: "empty"}}}).WriteJSON,
+	} {
+		if got := written(t, write); strings.Contains(got, "null") {
+			t.Error(got)
+		}
+	}
+}
+
+func TestObstaclesComeOnceAndWidestFirst(t *testing.T) {
+	blocked := func(name string, root finding.Root) finding.PodPreflight {
+		return finding.PodPreflight{Namespace: "db", Name: name, Verdict: finding.VerdictBlocked, Cause: finding.PDBImpossible, Root: root}
+	}
+	p := &Preflight{Nodes: []finding.NodePreflight{
+		{Node: "n1", Pods: []finding.PodPreflight{blocked("a", "pdb/db/one"), blocked("b", "pdb/db/two"), blocked("c", "pdb/db/two")}},
+		{Node: "n2", Pods: []finding.PodPreflight{blocked("d", "pdb/db/two"), {Name: "e", Verdict: finding.VerdictEvict}}},
+	}}
+	var got []string
+	for _, o := range p.Obstacles() {
+		got = slices.Concat(got, []string{string(o.Root)}, o.Blocks())
+	}
+	want := []string{"pdb/db/two", "2 nodes: n1 and n2", "3 pods: db/b, db/c and db/d", "pdb/db/one", "1 node: n1", "1 pod: db/a"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}

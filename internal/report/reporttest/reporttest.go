@@ -1,0 +1,77 @@
+// Package reporttest makes reports that try the outputs: very large ones, and ones full of markup.
+package reporttest
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+)
+
+// Markup is a message that every output has to keep as text.
+const Markup = "<img src=x onerror=console.error(1)></li><script>console.error(2)</script> [a](/b) ![c](/d) **e** _f_ ~~g~~ `h` | @i #1 www.example.invalid" +
+	"\n```\n# j\n\x1b[2J\x1b]0;k\a\u009b31m\u202e\r\xff"
+
+// Empty is the report of a healthy cluster.
+func Empty() *finding.Report {
+	return &finding.Report{Time: time.Now(), Covered: map[finding.Subject]bool{finding.Pods: true}}
+}
+
+// Crowd has pods stuck behind each of the nodes n0, n1 and so on. Each pod holds a namespace of its own.
+func Crowd(nodes, podsEach int) *finding.Report {
+	r := Empty()
+	for n := range nodes {
+		node := fmt.Sprintf("n%d", n)
+		root := finding.NewRoot(finding.RootNode, "", node)
+		for p := range podsEach {
+			pod := stuck(finding.KindPod, fmt.Sprintf("%s-ci-%d", node, p), "build", finding.ContainerLost, root)
+			namespace := stuck(finding.KindNamespace, "", pod.Namespace, finding.PodsRemaining, root)
+			namespace.WaitsFor = []finding.Ref{pod.Ref}
+			r.Pods = append(r.Pods, finding.Pod{Finding: pod, Node: node})
+			r.Namespaces = append(r.Namespaces, finding.Namespace{Finding: namespace})
+		}
+		r.Roots = append(r.Roots, finding.RootSummary{Root: root, Stuck: true, Lead: r.Pods[n*podsEach].Ref})
+	}
+	return r
+}
+
+func stuck(kind, namespace, name string, cause finding.Cause, root finding.Root) finding.Finding {
+	return finding.Finding{
+		Ref: finding.Ref{Kind: kind, Namespace: namespace, Name: name}, Cause: cause, Root: root,
+		Stuck: true, Age: time.Hour, Overdue: time.Hour, Runbook: finding.AlertNodeHoldingPods,
+		Explanation: finding.Explanation{
+			Summary:  "It waits.",
+			Evidence: []string{"It is still there."},
+			Steps:    []finding.Step{{Text: "Look.", Command: "kubectl describe '" + string(root) + "'", Risk: finding.RiskNone}},
+		},
+	}
+}
+
+// Hostile has Markup wherever text can come from a cluster or a file.
+func Hostile() *finding.Report {
+	const m = Markup
+	r := Empty()
+	pod := stuck(m, m, m, m, "node/"+m)
+	pod.Runbook = m
+	pod.Explanation = finding.Explanation{Summary: m, Evidence: []string{m}, Steps: []finding.Step{{Text: m, Command: m, Risk: m}}}
+	drain := pod
+	drain.Ref, drain.WaitsFor = finding.Ref{Kind: finding.KindDrain, Name: m}, []finding.Ref{pod.Ref}
+	calm := finding.Finding{Ref: finding.Ref{Kind: finding.KindPod, Namespace: m, Name: m}}
+	r.Pods = []finding.Pod{{Finding: pod, Node: m, Workload: m}, {Finding: calm}}
+	r.Drains = []finding.Drain{{
+		Finding: drain, Drainer: m, State: finding.Blocked, AttemptSource: m, Callers: []string{m},
+		Blockers: []finding.Blocker{{Namespace: m, Pod: m, Cause: m, Root: m}},
+		Timeline: []finding.Span{{State: finding.Idle, Start: r.Time.Add(-4 * time.Hour)}, {State: finding.Blocked, Start: r.Time.Add(-3 * time.Hour)}},
+	}}
+	r.Roots = []finding.RootSummary{{Root: pod.Root, Stuck: true, Lead: pod.Ref}}
+	r.Gaps = []finding.Gap{{Resource: m, Reason: m, Costs: m}}
+	return r
+}
+
+// HostileNodes is Hostile for preflight.
+func HostileNodes() []finding.NodePreflight {
+	const m = Markup
+	return []finding.NodePreflight{{Node: m, Warnings: []string{m}, Pods: []finding.PodPreflight{{
+		Namespace: m, Name: m, Verdict: finding.VerdictBlocked, Cause: m, Root: m, Summary: m, Fix: &finding.Step{Text: m, Command: m},
+	}}}}
+}
