@@ -22,6 +22,7 @@ import (
 
 	"github.com/teardown-exporter/teardown-exporter/internal/catalog"
 	"github.com/teardown-exporter/teardown-exporter/internal/config"
+	"github.com/teardown-exporter/teardown-exporter/internal/prose"
 )
 
 const (
@@ -71,7 +72,8 @@ func run(ctx context.Context, args []string, g *globals) int {
 	case errors.Is(err, errFound):
 		return 2
 	default:
-		fmt.Fprintf(g.stderr, "%s: %s\n", name, err)
+		// An error may quote a file or the cluster.
+		fmt.Fprintf(g.stderr, "%s: %s\n", name, strings.Join(prose.Lines(err.Error()), "\n"))
 		return 1
 	}
 }
@@ -87,7 +89,7 @@ func dispatch(ctx context.Context, name, defaultCommand string, args []string, g
 	promslogflag.AddFlags(app, logging)
 
 	commands := map[string]command{}
-	for _, c := range []command{addServe(app, g), addDemo(app, g)} {
+	for _, c := range []command{addServe(app, g), addDemo(app, g), addExplain(app, g), addPreflight(app, g), addMounts(app, g)} {
 		commands[c.clause.FullCommand()] = c
 	}
 	if c, ok := commands[defaultCommand]; ok {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
 	"github.com/teardown-exporter/teardown-exporter/internal/finding"
 	"github.com/teardown-exporter/teardown-exporter/internal/prose"
 )
@@ -22,17 +21,6 @@ type Preflight struct {
 	Time   time.Time
 	Origin string
 	Nodes  []finding.NodePreflight
-	// Gaps are kinds that a verdict can depend on, but that could not be read.
-	Gaps []finding.Gap
-}
-
-// NewPreflight takes the time and the gaps from a report of the same snapshot.
-func NewPreflight(r *finding.Report, nodes []finding.NodePreflight) *Preflight {
-	kinds := cluster.KindsFor([]string{string(finding.Preflights)})
-	gaps := slices.DeleteFunc(slices.Clone(r.Gaps), func(gap finding.Gap) bool {
-		return !slices.ContainsFunc(kinds, func(k *cluster.Kind) bool { return k.Resource() == gap.Resource })
-	})
-	return &Preflight{Time: r.Time, Nodes: nodes, Gaps: gaps}
 }
 
 // Obstacle is one root that keeps nodes from draining. Its words are those of the first pod that it blocks.
@@ -133,6 +121,25 @@ func (o *Obstacle) Blocks() []string {
 	}
 }
 
+// warnings has each one once, after the nodes that it is for.
+func (p *Preflight) warnings() []string {
+	var warnings []string
+	nodes := map[string][]string{}
+	for _, n := range p.Nodes {
+		for _, warning := range n.Warnings {
+			if nodes[warning] = append(nodes[warning], n.Node); len(nodes[warning]) == 1 {
+				warnings = append(warnings, warning)
+			}
+		}
+	}
+	for i, warning := range warnings {
+		if len(nodes[warning]) < len(p.Nodes) {
+			warnings[i] = prose.List(nodes[warning], mostNamed) + ": " + warning
+		}
+	}
+	return warnings
+}
+
 // WriteText writes the verdicts for a terminal or a pipe.
 func (p *Preflight) WriteText(w io.Writer, terminal Terminal) error {
 	t := &text{Terminal: terminal}
@@ -144,16 +151,12 @@ func (p *Preflight) WriteText(w io.Writer, terminal Terminal) error {
 	t.note(strings.TrimSpace("As of " + prose.Time(p.Time) + ". " + p.Origin))
 
 	var rows [][]string
-	var warnings []string
 	for _, n := range p.Counts() {
 		answer := "no"
 		if n.Drainable {
 			answer = "yes"
 		}
 		rows = append(rows, []string{n.Node, answer, strconv.Itoa(n.Blocked), strconv.Itoa(n.Evict), strconv.Itoa(n.Skip)})
-		for _, warning := range n.Warnings {
-			warnings = append(warnings, n.Node+": "+warning)
-		}
 	}
 	t.table([]string{"Node", "Drains", "Blocked", "Evict", "Skip"}, rows)
 	for _, o := range p.Obstacles() {
@@ -167,11 +170,10 @@ func (p *Preflight) WriteText(w io.Writer, terminal Terminal) error {
 			t.steps([]finding.Step{*o.Fix})
 		}
 	}
-	if len(warnings) > 0 {
+	if warnings := p.warnings(); len(warnings) > 0 {
 		t.heading("Warnings", worrying)
 		t.bullets(warnings)
 	}
-	listGaps(t, p.Gaps)
 	_, err := io.WriteString(w, t.String())
 	return err
 }
@@ -181,7 +183,6 @@ type preflightJSON struct {
 	Time    time.Time               `json:"time"`
 	Origin  string                  `json:"origin,omitempty"`
 	Nodes   []finding.NodePreflight `json:"nodes"`
-	Gaps    []finding.Gap           `json:"gaps"`
 }
 
 // WriteJSON writes every pod's verdict.
@@ -190,5 +191,5 @@ func (p *Preflight) WriteJSON(w io.Writer) error {
 	for i := range nodes {
 		nodes[i].Pods = list(nodes[i].Pods)
 	}
-	return writeJSON(w, preflightJSON{jsonVersion, p.Time.UTC().Truncate(time.Second), p.Origin, nodes, list(p.Gaps)})
+	return writeJSON(w, preflightJSON{jsonVersion, p.Time.UTC().Truncate(time.Second), p.Origin, nodes})
 }

@@ -136,7 +136,7 @@ func TestATerminalGetsColourAndWrappedProse(t *testing.T) {
 func TestNoFormatPassesControlCharacters(t *testing.T) {
 	v := New(reporttest.Hostile()).Filter("img")
 	v.Origin, v.Focus = reporttest.Markup, v.Entries
-	p := &Preflight{Origin: reporttest.Markup, Nodes: reporttest.HostileNodes(), Gaps: v.Gaps}
+	p := &Preflight{Origin: reporttest.Markup, Nodes: reporttest.HostileNodes()}
 	for name, write := range map[string]func(io.Writer) error{
 		"text":           func(w io.Writer) error { return v.WriteText(w, Terminal{Width: 80}) },
 		"markdown":       v.WriteMarkdown,

@@ -100,7 +100,8 @@ func (s *server) preflight(r *http.Request) (*report.Preflight, error) {
 	if err != nil {
 		return nil, err
 	}
-	return report.NewPreflight(s.Report(), nodes).Filter(r.URL.Query().Get("q")), nil
+	verdicts := &report.Preflight{Time: s.Report().Time, Nodes: nodes}
+	return verdicts.Filter(r.URL.Query().Get("q")), nil
 }
 
 // The writes below fail only where the client has left, and it needs no answer.

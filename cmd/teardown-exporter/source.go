@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/dump"
+	"github.com/teardown-exporter/teardown-exporter/internal/prose"
+	"github.com/teardown-exporter/teardown-exporter/internal/watch"
+)
+
+// mostProblems is how many of a dump's problems are printed.
+const mostProblems = 20
+
+// sourceFlags choose between the cluster and files, for the commands that look once.
+type sourceFlags struct {
+	from    string
+	fromSet bool
+	now     string
+}
+
+func addSourceFlags(cmd *kingpin.CmdClause) *sourceFlags {
+	f := &sourceFlags{}
+	cmd.Flag("from", "Read a file, directory or archive, or - for standard input, and not the cluster.").
+		PlaceHolder("PATH").IsSetByUser(&f.fromSet).StringVar(&f.from)
+	cmd.Flag("now", "The time to judge by, such as 2026-01-31T12:00:00Z. By default a dump's own, or the API server's.").
+		PlaceHolder("TIME").StringVar(&f.now)
+	return f
+}
+
+// source is one reading of a cluster. Exactly one of client and dump is set.
+type source struct {
+	store *cluster.Store
+	now   time.Time
+	// origin tells the reader where the data and the time come from.
+	origin string
+	client *watch.Client
+	dump   *dump.Dump
+}
+
+// open reads the source. On a live cluster, namespace is where to look for what may not be listed everywhere.
+func (f *sourceFlags) open(ctx context.Context, g *globals, kinds []*cluster.Kind, namespace string) (s *source, err error) {
+	var now time.Time
+	if f.now != "" {
+		if now, err = time.Parse(time.RFC3339, f.now); err != nil {
+			return nil, fmt.Errorf("--now %q is not a time such as 2026-01-31T12:00:00Z", f.now)
+		}
+	}
+	if f.fromSet {
+		// kingpin hands a lone dash over as an empty value.
+		s, err = openDump(ctx, g, cmp.Or(f.from, "-"))
+	} else {
+		s, err = openCluster(ctx, g, kinds, namespace)
+	}
+	if err == nil && f.now != "" {
+		s.now, s.origin = now, s.origin+" The time is that of --now."
+	}
+	return s, err
+}
+
+func openCluster(ctx context.Context, g *globals, kinds []*cluster.Kind, namespace string) (*source, error) {
+	client, err := watch.Connect(g.kubeconfig, g.context, g.logger)
+	if err != nil {
+		return nil, err
+	}
+	status := newStatusLine(g.stderr)
+	defer status.clear()
+	status.show("Reading the cluster")
+	store, err := client.Load(ctx, watch.LoadOptions{
+		Kinds: kinds, Namespace: cmp.Or(namespace, client.Namespace()),
+		Progress: func(objects int) { status.show("Reading the cluster: " + prose.Count(objects, "object")) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	// The API server stamped the objects, and a laptop's clock may be off.
+	skew, _ := client.ClockSkew()
+	return &source{store: store, now: time.Now().Add(-skew), origin: "From the live cluster.", client: client}, nil
+}
+
+func openDump(ctx context.Context, g *globals, path string) (*source, error) {
+	status := newStatusLine(g.stderr)
+	status.show("Reading the dump")
+	var d *dump.Dump
+	done := make(chan error, 1)
+	// A read of standard input cannot be cancelled, and Ctrl-C must not wait for it.
+	go func() {
+		var err error
+		d, err = dump.Open(path, g.stdin)
+		done <- err
+	}()
+	var err error
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	status.clear()
+	if err != nil {
+		return nil, err
+	}
+	for _, problem := range d.Problems[:min(len(d.Problems), mostProblems)] {
+		fmt.Fprintln(g.stderr, "warning:", prose.Line(problem.String()))
+	}
+	if more := len(d.Problems) - mostProblems; more > 0 {
+		fmt.Fprintln(g.stderr, "warning: and", prose.Count(more, "more problem"))
+	}
+	origin := fmt.Sprintf("From a dump taken at %s, going by %s.", prose.Time(d.Taken), d.TakenFrom)
+	return &source{store: d.Store, now: d.Taken, origin: origin, dump: d}, nil
+}
