@@ -26,11 +26,15 @@ func sampleSize(roots int) int {
 	return fullSample
 }
 
-// trait is a way in which something waits on a root.
+// trait is a way in which something waits on a root. Evidence is mostly taken
+// before the alert's threshold, so it is taken again once that is passed.
 type trait struct {
 	subject finding.Subject
 	cause   finding.Cause
+	stuck   bool
 }
+
+func traitOf(f *finding.Finding) trait { return trait{f.Subject, f.Cause, f.Stuck} }
 
 // contents sums up one or more bundles.
 type contents struct {
@@ -43,7 +47,8 @@ type contents struct {
 func contentsOf(m *bundle.Manifest) contents {
 	c := contents{time: m.Time, traits: map[trait]bool{}, findings: len(m.Findings), incomplete: len(m.Missing) > 0}
 	for i := range m.Findings {
-		c.traits[trait{m.Findings[i].Subject, m.Findings[i].Cause}] = true
+		f := &m.Findings[i]
+		c.traits[trait{f.Subject, f.Cause, false}], c.traits[trait{f.Subject, f.Cause, f.Stuck}] = true, true
 	}
 	return c
 }
@@ -91,7 +96,7 @@ func (k *Keeper) cases(r *finding.Report) []*rootCase {
 		}
 		c.members = append(c.members, f)
 		if f.Subject == finding.Pruners || (f.Overdue > 0 && f.Overdue >= k.options.After) {
-			c.due[trait{f.Subject, f.Cause}] = true
+			c.due[traitOf(f)] = true
 			if began := r.Time.Add(-max(f.Age, f.Overdue)); began.Before(c.since) {
 				c.since = began
 			}
@@ -160,7 +165,7 @@ func (c *rootCase) sample(size int) []*finding.Finding {
 	traits := map[trait]bool{}
 	pick := func(f *finding.Finding) {
 		for f != nil && !slices.Contains(chosen, f) {
-			chosen, traits[trait{f.Subject, f.Cause}] = append(chosen, f), true
+			chosen, traits[traitOf(f)] = append(chosen, f), true
 			next := slices.IndexFunc(f.WaitsFor, func(ref finding.Ref) bool { return byRef[ref] != nil })
 			if next < 0 {
 				return
@@ -170,7 +175,7 @@ func (c *rootCase) sample(size int) []*finding.Finding {
 	}
 	pick(byRef[c.summary.Lead])
 	for _, f := range c.members {
-		if !traits[trait{f.Subject, f.Cause}] {
+		if !traits[traitOf(f)] {
 			pick(f)
 		}
 	}

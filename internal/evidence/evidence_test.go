@@ -83,6 +83,17 @@ func TestNothingIsReadOrExplainedUntilARootIsDue(t *testing.T) {
 	}
 }
 
+func TestABundleIsRenewedOnceItsRootIsStuck(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, Options{After: time.Minute}, home, deadNode("n1"), overduePod("p", "n1", time.Minute))
+	for _, want := range []bool{false, true} {
+		w.after(5 * time.Minute).want("node/n1 node_unreachable 1")
+		if stuck := w.file(w.List()[0]).Manifest.Root.Stuck; stuck != want {
+			t.Errorf("stuck = %t at %v, want %t", stuck, w.now, want)
+		}
+	}
+}
+
 func TestAFailedPrunerIsKeptAtOnceWithItsMessage(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, Options{After: 1000 * time.Hour}, must(incident.Objects(incident.Reference, incident.PrunerFailed))...).after(0)

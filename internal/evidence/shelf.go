@@ -19,6 +19,8 @@ import (
 const (
 	// memoryBytes bounds the bundles that are in memory: all of them without a directory, else those that could not be written.
 	memoryBytes = 16 << 20
+	// mostBundles bounds the index, which is in memory, where bundles are small.
+	mostBundles = 10_000
 	// syncEvery is how often failed writes are tried again, and another replica's bundles are looked for.
 	syncEvery = time.Minute
 )
@@ -176,6 +178,7 @@ func (s *shelf) tidy(now time.Time) {
 // trim removes what is too old, and then the oldest until the rest fit. A root's only bundle goes last.
 func (s *shelf) trim(now time.Time) {
 	entries := s.entries()
+	count := len(entries)
 	var total, inMemory int64
 	left := map[finding.Root]int{}
 	for _, e := range entries {
@@ -184,12 +187,12 @@ func (s *shelf) trim(now time.Time) {
 	}
 	for _, spare := range []int{1, 0} {
 		entries = slices.DeleteFunc(entries, func(e *entry) bool {
-			over := total > s.options.MaxBytes || (e.data != nil && inMemory > memoryBytes)
+			over := total > s.options.MaxBytes || count > mostBundles || (e.data != nil && inMemory > memoryBytes)
 			if now.Sub(e.Time) <= s.options.MaxAge && (!over || left[e.Root] <= spare) {
 				return false
 			}
 			s.remove(e)
-			total, inMemory = total-e.Size, inMemory-int64(len(e.data))
+			count, total, inMemory = count-1, total-e.Size, inMemory-int64(len(e.data))
 			left[e.Root]--
 			return true
 		})

@@ -25,7 +25,8 @@ func identify(object []byte) (id identity) {
 func absorb(next, old *bundle.File) bool {
 	for _, was := range old.Manifest.Findings {
 		if !slices.ContainsFunc(next.Manifest.Findings, func(is bundle.Finding) bool {
-			return is.Ref == was.Ref && (is.Cause == was.Cause || was.Cause == finding.Unknown) && is.Drain.Attempts >= was.Drain.Attempts
+			return is.Ref == was.Ref && (is.Cause == was.Cause || was.Cause == finding.Unknown) &&
+				(is.Stuck || !was.Stuck) && is.Drain.Attempts >= was.Drain.Attempts
 		}) {
 			return false
 		}
