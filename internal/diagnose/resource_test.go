@@ -1,0 +1,104 @@
+package diagnose
+
+import (
+	"testing"
+	"time"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/fixture"
+)
+
+// withClaim adds the claim db/it, deleted two hours ago.
+func withClaim(c *fixture.Cluster) *fixture.Cluster {
+	return c.YAML(cluster.Claims, `{metadata: {namespace: db, name: it, uid: uid-it, deletionTimestamp: ago(2h), finalizers: [kubernetes.io/pvc-protection]}}`)
+}
+
+// withWidget adds a widget in db that was deleted two hours ago.
+func withWidget(c *fixture.Cluster, name, finalizer, owner string) *fixture.Cluster {
+	return c.YAML(fixture.Widgets, `{metadata: {namespace: db, name: `+name+`, uid: uid-`+name+`, deletionTimestamp: ago(2h), finalizers: [`+finalizer+`],
+		ownerReferences: [{uid: uid-`+owner+`, blockOwnerDeletion: true}]}}`)
+}
+
+func TestResourceCauses(t *testing.T) {
+	widget := func() *fixture.Cluster { return withWidget(fixture.New(), "it", "example.com/a", "") }
+	owner := func(c *fixture.Cluster) *fixture.Cluster { return withWidget(c, "it", "foregroundDeletion", "child") }
+	onDeadNode := func() *fixture.Cluster { return overduePod(fixture.Mounts("it")).Node("n1", fixture.Unreachable) }
+	const (
+		bound = `{metadata: {name: it, deletionTimestamp: ago(3h), finalizers: [kubernetes.io/pv-protection]},
+			spec: {claimRef: {namespace: db, name: it}}, status: {phase: Bound}}`
+		released = `{metadata: {name: it}, spec: {persistentVolumeReclaimPolicy: Delete, csi: {driver: disks.example.com, volumeHandle: disk-7}},
+			status: {phase: Released, lastPhaseTransitionTime: ago(1h)}}`
+		crd = `{metadata: {name: widgets.example.com, deletionTimestamp: ago(3h), finalizers: [customresourcecleanup.apiextensions.k8s.io]}}`
+	)
+
+	tell(t, finding.Resources, "", []story{
+		{finding.Webhook, "it covers the update", withWebhook(widget(), `operations: [UPDATE], resources: [widgets]`, ""), "webhook/guard.example.com", nil},
+		{finding.ConversionWebhook, "its Service is gone", withConvertedCRD(widget()), "crd/widgets.example.com", nil},
+		{finding.ClaimInUse, "a pod runs", withClaim(fixture.New().Pod("db", "db-0", fixture.Mounts("it"))), "persistentvolumeclaims/db/it", []string{"db-0"}},
+		{finding.ClaimInUse, "the pod's node is dead", withClaim(onDeadNode()), "node/n1", nil},
+		{finding.ClaimHeldByFinishedPods, "a pending pod has no node", withClaim(fixture.New().Pod("db", "a", fixture.Mounts("it"), fixture.Finished).
+			Pod("db", "b", fixture.Mounts("it"), fixture.Pending, fixture.On(""))), "persistentvolumeclaims/db/it", []string{"kubectl delete -n db pod/a"}},
+		{finding.SnapshotSource, "a snapshot is not ready", fixture.New().YAML(cluster.Claims,
+			`{metadata: {namespace: db, name: it, deletionTimestamp: ago(1h), finalizers: [a/b, snapshot.storage.kubernetes.io/pvc-as-source-protection]}}`),
+			"finalizer/snapshot.storage.kubernetes.io/pvc-as-source-protection", nil},
+		{finding.VolumeBound, "its claim is healthy", fixture.New().YAML(cluster.Volumes, bound).YAML(cluster.Claims, `{metadata: {namespace: db, name: it}}`), "persistentvolumes/it", nil},
+		{finding.ReclaimFailed, "it has no deletion mark", fixture.New().YAML(cluster.Volumes, released), "persistentvolumes/it", []string{"disk-7"}},
+		{finding.DetachFailed, "the attachment is being deleted", fixture.New().YAML(cluster.Attachments, `{metadata: {name: it, deletionTimestamp: ago(1h), finalizers: [external-attacher/x]},
+			spec: {nodeName: gone, source: {persistentVolumeName: pv}}, status: {detachError: {message: disk is busy}}}`), "node/gone", []string{"disk is busy", "no longer exists"}},
+		{finding.DetachFailed, "an attachment holds the volume", fixture.New().Node("n1").
+			YAML(cluster.Volumes, `{metadata: {name: it, deletionTimestamp: ago(1h), finalizers: [external-attacher/x]}, status: {phase: Released}}`).
+			YAML(cluster.Attachments, `{metadata: {name: va}, spec: {nodeName: n1, source: {persistentVolumeName: it}}}`), "node/n1", nil},
+		{finding.InstancesRemaining, "they are not watched", fixture.New().YAML(cluster.CRDs,
+			`{metadata: {name: items.example.com, deletionTimestamp: ago(1h), finalizers: [customresourcecleanup.apiextensions.k8s.io]}}`), "crd/items.example.com", nil},
+		{finding.DependentsRemaining, "one has a finalizer", owner(withWidget(fixture.New(), "child", "example.com/a", "it")), "finalizer/example.com/a", nil},
+		{finding.DependentsRemaining, "one is a stuck pod", owner(overduePod(fixture.OwnedBy("Widget/it"))), "node/n1", nil},
+		{finding.DependentsRemaining, "they are not watched", owner(fixture.New()), "widgets.example.com/db/it", nil},
+		{finding.DependentsRemaining, "owners form a loop", owner(withWidget(fixture.New(), "child", "foregroundDeletion", "it")), "widgets.example.com/db/it", []string{"form a loop"}},
+		{finding.Finalizer, "nothing else fits", widget(), "finalizer/example.com/a", []string{"kubectl patch widgets.example.com/it -n db --type=json"}},
+		{finding.Finalizer, "its converter has a backend", withBackend(withConvertedCRD(widget()), "true"), "finalizer/example.com/a", nil},
+		{finding.Unknown, "pods cannot be read", withClaim(fixture.New()).Unread(cluster.Pods), "persistentvolumeclaims/db/it", nil},
+	})
+
+	t.Run("roots join up", func(t *testing.T) {
+		r := reportOf(withClaim(onDeadNode()).YAML(cluster.Volumes, bound))
+		if f := findingOf(t, r, "PersistentVolume it"); f.Root != "node/n1" || len(r.Roots) != 1 || r.Roots[0].Total() != 3 {
+			t.Errorf("the volume's root is %s, of %+v", f.Root, r.Roots)
+		}
+		r = reportOf(widget().YAML(cluster.CRDs, crd))
+		if f := findingOf(t, r, "CustomResourceDefinition widgets.example.com"); f.Cause != finding.InstancesRemaining || f.Root != "finalizer/example.com/a" {
+			t.Errorf("the CRD has %s at %s", f.Cause, f.Root)
+		}
+	})
+}
+
+func TestClaimWaitsOutItsPodsGrace(t *testing.T) {
+	c := withClaim(fixture.New().Node("n1").Pod("db", "db-0", fixture.Mounts("it"), fixture.Deleted(2*time.Hour, 3*time.Hour))).
+		YAML(cluster.Volumes, `{metadata: {name: pv, deletionTimestamp: ago(2h)}, spec: {claimRef: {namespace: db, name: it}}, status: {phase: Bound}}`)
+	if r := reportOf(c); len(r.Resources) != 2 || len(r.Roots) > 0 {
+		t.Errorf("resources %+v, roots %+v", r.Resources, r.Roots)
+	}
+}
+
+func TestRetainedVolumeIsNoFinding(t *testing.T) {
+	c := fixture.New().YAML(cluster.Volumes, `{metadata: {name: pv}, spec: {persistentVolumeReclaimPolicy: Retain}, status: {phase: Released, lastPhaseTransitionTime: ago(99h)}}`)
+	if found := reportOf(c).Findings(); len(found) > 0 {
+		t.Errorf("found %+v", found[0])
+	}
+}
+
+func TestStrandedObjects(t *testing.T) {
+	stray := func(created string) *fixture.Cluster {
+		return fixture.New().Without("db").YAML(fixture.Widgets, `{metadata: {namespace: db, name: it, creationTimestamp: ago(`+created+`)}}`)
+	}
+	tell(t, finding.Strays, "", []story{{finding.NamespaceGone, "the namespace was forced", stray("1h"), "namespace/db", []string{"kubectl create namespace"}}})
+	for name, c := range map[string]*fixture.Cluster{
+		"it is as new as its namespace": stray("1s"),
+		"namespaces cannot be read":     stray("1h").Unread(cluster.Namespaces),
+		"it is only an event":           withFailedKill(fixture.New().Without("db"), "a", "b"),
+	} {
+		if r := reportOf(c); len(r.Stranded) > 0 {
+			t.Errorf("%s, and yet: %+v", name, r.Stranded)
+		}
+	}
+}
