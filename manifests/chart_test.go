@@ -109,14 +109,9 @@ func TestRoleFollowsTheCollectors(t *testing.T) {
 			want = append(want, kind.Resource())
 		}
 		slices.Sort(want)
-		for _, verb := range []string{"list", "watch"} {
+		for _, verb := range []string{"get", "list", "watch"} {
 			if diff := cmp.Diff(want, granted(t, objects, verb)); diff != "" {
 				t.Errorf("%s with only the %s collector (-want +got):\n%s", verb, collector, diff)
-			}
-		}
-		for _, resource := range granted(t, objects, "get") {
-			if !slices.Contains(want, resource) {
-				t.Errorf("the %s collector does not need to get %s", collector, resource)
 			}
 		}
 		for _, other := range cluster.Collectors {

@@ -27,11 +27,8 @@ metadata:
     app.kubernetes.io/version: 1.0.0
 rules:
   - apiGroups: [""]
-    resources: [pods, nodes, namespaces, services, persistentvolumeclaims, persistentvolumes]
+    resources: [pods, nodes, namespaces, events, services, persistentvolumeclaims, persistentvolumes]
     verbs: [get, list, watch]
-  - apiGroups: [""]
-    resources: [events]
-    verbs: [list, watch]
   - apiGroups: ["admissionregistration.k8s.io"]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
     verbs: [get, list, watch]

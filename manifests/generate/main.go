@@ -51,16 +51,9 @@ func write() error {
 func kinds(string) ([]byte, error) {
 	out := bytes.NewBufferString("# Generated from internal/cluster by `make generate`. Do not edit.\nkinds:\n")
 	for _, k := range cluster.Kinds {
-		fmt.Fprintf(out, "  - {group: %q, resource: %s, verbs: %q, collectors: [%s]}\n", k.Group, k.Plural, verbs(k), strings.Join(k.Collectors, ", "))
+		fmt.Fprintf(out, "  - {group: %q, resource: %s, collectors: [%s]}\n", k.Group, k.Plural, strings.Join(k.Collectors, ", "))
 	}
 	return out.Bytes(), nil
-}
-
-func verbs(k *cluster.Kind) string {
-	if k == cluster.Events {
-		return "list, watch"
-	}
-	return "get, list, watch"
 }
 
 const header = "# Rendered from manifests/chart by `make generate`. Do not edit.\n"

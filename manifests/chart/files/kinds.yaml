@@ -1,24 +1,24 @@
 # Generated from internal/cluster by `make generate`. Do not edit.
 kinds:
-  - {group: "", resource: pods, verbs: "get, list, watch", collectors: [pod, namespace, drain, pruner, resource, preflight]}
-  - {group: "", resource: nodes, verbs: "get, list, watch", collectors: [pod, namespace, drain, resource, preflight]}
-  - {group: "", resource: namespaces, verbs: "get, list, watch", collectors: [pod, namespace, drain, resource, preflight]}
-  - {group: "", resource: events, verbs: "list, watch", collectors: [pod, namespace, drain, resource, preflight]}
-  - {group: "policy", resource: poddisruptionbudgets, verbs: "get, list, watch", collectors: [drain, preflight]}
-  - {group: "apiregistration.k8s.io", resource: apiservices, verbs: "get, list, watch", collectors: [namespace]}
-  - {group: "admissionregistration.k8s.io", resource: validatingwebhookconfigurations, verbs: "get, list, watch", collectors: [pod, namespace, drain, resource, preflight]}
-  - {group: "admissionregistration.k8s.io", resource: mutatingwebhookconfigurations, verbs: "get, list, watch", collectors: [pod, namespace, drain, resource, preflight]}
-  - {group: "", resource: services, verbs: "get, list, watch", collectors: [pod, namespace, drain, resource, preflight]}
-  - {group: "discovery.k8s.io", resource: endpointslices, verbs: "get, list, watch", collectors: [pod, namespace, drain, resource, preflight]}
-  - {group: "batch", resource: jobs, verbs: "get, list, watch", collectors: [pruner]}
-  - {group: "batch", resource: cronjobs, verbs: "get, list, watch", collectors: [pruner]}
-  - {group: "", resource: persistentvolumeclaims, verbs: "get, list, watch", collectors: [resource]}
-  - {group: "", resource: persistentvolumes, verbs: "get, list, watch", collectors: [drain, resource]}
-  - {group: "storage.k8s.io", resource: volumeattachments, verbs: "get, list, watch", collectors: [drain, resource]}
-  - {group: "apiextensions.k8s.io", resource: customresourcedefinitions, verbs: "get, list, watch", collectors: [namespace, resource]}
-  - {group: "apps", resource: daemonsets, verbs: "get, list, watch", collectors: [drain]}
-  - {group: "machine.openshift.io", resource: machines, verbs: "get, list, watch", collectors: [drain]}
-  - {group: "machineconfiguration.openshift.io", resource: machineconfignodes, verbs: "get, list, watch", collectors: [drain]}
-  - {group: "cluster.x-k8s.io", resource: machines, verbs: "get, list, watch", collectors: [drain]}
-  - {group: "karpenter.sh", resource: nodeclaims, verbs: "get, list, watch", collectors: [drain]}
-  - {group: "nodemaintenance.medik8s.io", resource: nodemaintenances, verbs: "get, list, watch", collectors: [drain]}
+  - {group: "", resource: pods, collectors: [pod, namespace, drain, pruner, resource, preflight]}
+  - {group: "", resource: nodes, collectors: [pod, namespace, drain, resource, preflight]}
+  - {group: "", resource: namespaces, collectors: [pod, namespace, drain, resource, preflight]}
+  - {group: "", resource: events, collectors: [pod, namespace, drain, resource, preflight]}
+  - {group: "policy", resource: poddisruptionbudgets, collectors: [drain, preflight]}
+  - {group: "apiregistration.k8s.io", resource: apiservices, collectors: [namespace]}
+  - {group: "admissionregistration.k8s.io", resource: validatingwebhookconfigurations, collectors: [pod, namespace, drain, resource, preflight]}
+  - {group: "admissionregistration.k8s.io", resource: mutatingwebhookconfigurations, collectors: [pod, namespace, drain, resource, preflight]}
+  - {group: "", resource: services, collectors: [pod, namespace, drain, resource, preflight]}
+  - {group: "discovery.k8s.io", resource: endpointslices, collectors: [pod, namespace, drain, resource, preflight]}
+  - {group: "batch", resource: jobs, collectors: [pruner]}
+  - {group: "batch", resource: cronjobs, collectors: [pruner]}
+  - {group: "", resource: persistentvolumeclaims, collectors: [resource]}
+  - {group: "", resource: persistentvolumes, collectors: [drain, resource]}
+  - {group: "storage.k8s.io", resource: volumeattachments, collectors: [drain, resource]}
+  - {group: "apiextensions.k8s.io", resource: customresourcedefinitions, collectors: [namespace, resource]}
+  - {group: "apps", resource: daemonsets, collectors: [drain]}
+  - {group: "machine.openshift.io", resource: machines, collectors: [drain]}
+  - {group: "machineconfiguration.openshift.io", resource: machineconfignodes, collectors: [drain]}
+  - {group: "cluster.x-k8s.io", resource: machines, collectors: [drain]}
+  - {group: "karpenter.sh", resource: nodeclaims, collectors: [drain]}
+  - {group: "nodemaintenance.medik8s.io", resource: nodemaintenances, collectors: [drain]}

@@ -14,7 +14,7 @@ metadata:
   {{- end }}
 {{- end }}
 {{- if .Values.rbac.create }}
-{{- /* The kinds that the collectors need, by API group and verbs. */ -}}
+{{- /* The kinds that the collectors need, by API group. */ -}}
 {{- $kinds := list -}}
 {{- range (.Files.Get "files/kinds.yaml" | fromYaml).kinds -}}
   {{- $needed := false -}}
@@ -27,13 +27,11 @@ metadata:
 {{- end -}}
 {{- range .Values.extraResources -}}
   {{- $parts := splitn "." 2 . -}}
-  {{- $kinds = append $kinds (dict "resource" $parts._0 "group" ($parts._1 | default "") "verbs" "get, list, watch") -}}
+  {{- $kinds = append $kinds (dict "resource" $parts._0 "group" ($parts._1 | default "")) -}}
 {{- end -}}
 {{- $groups := dict -}}
 {{- range $kinds -}}
-  {{- $verbs := get $groups .group | default dict -}}
-  {{- $_ := set $verbs .verbs (append (get $verbs .verbs | default list) .resource) -}}
-  {{- $_ := set $groups .group $verbs -}}
+  {{- $_ := set $groups .group (append (get $groups .group | default list) .resource) -}}
 {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -43,12 +41,10 @@ metadata:
   labels:
     {{- include "teardown-exporter.labels" . | nindent 4 }}
 rules:
-  {{- range $group, $byVerbs := $groups }}
-  {{- range $verbs, $resources := $byVerbs }}
+  {{- range $group, $resources := $groups }}
   - apiGroups: [{{ quote $group }}]
     resources: [{{ uniq $resources | join ", " }}]
-    verbs: [{{ $verbs }}]
-  {{- end }}
+    verbs: [get, list, watch]
   {{- end }}
   {{- if .Values.evidence.podLogs }}
   - apiGroups: [""]
