@@ -21,11 +21,11 @@ archives:
     files:
       - LICENSE
       - README.md
-      - docs/**/*
+      - docs
       - dashboards/kustomization.yaml
       - dashboards/*/*.json
       - manifests/*.yaml
-      - manifests/chart/**/*
+      - manifests/chart
       - rules/*.yaml
       - runbooks/*.md
 
