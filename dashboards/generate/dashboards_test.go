@@ -99,7 +99,7 @@ func TestGrafanaSchema(t *testing.T) {
 }
 
 func parseStrictly(raw []byte) error {
-	var parsed foundation.Dashboard
+	var parsed foundation.Dashboard //nolint:staticcheck // its successor is a schema that Grafana 10 and 11 cannot read
 	// On success the parser returns an empty list of errors, and not nil.
 	if err := parsed.UnmarshalJSONStrict(raw); err != nil && err.Error() != "" {
 		return err

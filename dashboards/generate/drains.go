@@ -22,7 +22,7 @@ func drains() dashboard {
 		rows: []row{
 			{"Now", []panel{
 				watching(),
-				stat("Drains running", "Nodes that are being drained. A mere cordon does not count.", count, countOf(maxBy(running, "node"), cluster.Nodes)),
+				stat("Drains running", "Nodes that are being drained. A mere cordon does not count.", countOf(maxBy(running, "node"), cluster.Nodes)),
 				s.stalledDrains(),
 				alarm("Drains "+short(thresholds.DrainIdleInfo)+" idle", "Drains in which nothing blocks and nothing leaves: the drainer is waiting.",
 					countOf(atLeast(maxBy(s.series(metric.DrainIdle), "node"), thresholds.DrainIdleInfo), cluster.Nodes), runbook(finding.AlertDrainIdle)),

@@ -19,7 +19,7 @@ func exporter() dashboard {
 		rows: []row{
 			{"Now", []panel{
 				watching(),
-				stat("Replicas scraped", "Replicas that answered the last scrape.", count, "count("+replicas+")", runbook(finding.AlertExporterDown)),
+				stat("Replicas scraped", "Replicas that answered the last scrape.", "count("+replicas+")", runbook(finding.AlertExporterDown)),
 				alarm("Watches down", "Watches that are broken or forbidden, summed over replicas.",
 					fmt.Sprintf("sum(1 - %s)", s.series(metric.SourceUp)), runbook(finding.AlertExporterBlind)),
 				alarm("Series dropped", "Series that --series-limit left out. The oldest objects are kept.",

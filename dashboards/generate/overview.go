@@ -43,18 +43,23 @@ func overview() dashboard {
 // roots has one series for each root. The wait nearest to the root names the
 // cause: a pod's says what is wrong, its namespace's only that pods remain.
 func (s scope) roots() string {
+	long := func(m *metric.Metric) string {
+		return atLeast(maxBy(s.series(m), "root", "cause"), thresholds.PodStuck)
+	}
 	waits := []struct {
-		metric  *metric.Metric
+		expr    string
 		runbook finding.Alert
 	}{
-		{metric.PodOverdue, finding.AlertPodStuck},
-		{metric.ResourceOverdue, finding.AlertResourceStuck},
-		{metric.NamespaceOverdue, finding.AlertNamespaceStuck},
-		{metric.DrainStalled, finding.AlertDrainStalled},
+		{long(metric.PodOverdue), finding.AlertPodStuck},
+		{long(metric.ResourceOverdue), finding.AlertResourceStuck},
+		{long(metric.NamespaceOverdue), finding.AlertNamespaceStuck},
+		{long(metric.DrainStalled), finding.AlertDrainStalled},
+		{maxBy(s.prunerRoots(), "root", "cause"), finding.AlertPrunerFailing},
+		{maxBy(s.strandedRoots(), "root", "cause"), finding.AlertObjectsStranded},
 	}
 	var nearestFirst []string
 	for _, w := range waits {
-		longest := fmt.Sprintf("topk by (cluster, root) (1, %s)", atLeast(maxBy(s.series(w.metric), "root", "cause"), thresholds.PodStuck))
+		longest := fmt.Sprintf("topk by (cluster, root) (1, %s)", w.expr)
 		nearestFirst = append(nearestFirst, setLabel(longest, "runbook", string(w.runbook)))
 	}
 	return strings.Join(nearestFirst, " or on (cluster, root) ")
@@ -62,14 +67,15 @@ func (s scope) roots() string {
 
 func (s scope) fixFirst() panel {
 	section := link{"What to do", "${runbooks:raw}/" + cell("runbook") + "#" + cell("cause")}
-	waiting := fmt.Sprintf("sum by (cluster, root) (%s)", s.all(metric.RootCauseObjects))
+	// Nothing waits on a failed run, which counts as one.
+	waiting := fmt.Sprintf("sum by (cluster, root) (%s) or group by (cluster, root) (%s)", s.all(metric.RootCauseObjects), s.prunerRoots())
 	return panel{
 		kind: tablePanel, title: "Fix first", width: fullWidth, empty: nothingStuck,
-		description: "Each root that has held something for " + short(thresholds.PodStuck) + ", those that hold most at the top. Fixing a root frees all that waits on it.",
+		description: "Each root that has held something for " + short(thresholds.PodStuck) + ", each failing pruner and each forced namespace. Those that hold most are at the top. Fixing a root frees all that waits on it.",
 		columns:     []column{rootColumn(), col("cause", section), col("runbook", section)},
 		values: []value{
 			{"Objects waiting", count, beside(s.roots(), waiting, "root")},
-			{"Longest wait", duration, s.roots()},
+			{"Longest wait", duration, "(" + s.roots() + ") >= 0"},
 		},
 	}
 }

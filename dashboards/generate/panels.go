@@ -13,16 +13,16 @@ const nothingStuck = "Nothing stuck"
 var thresholds = finding.DefaultThresholds()
 
 // stat is a number that is no cause for alarm.
-func stat(title, description string, u unit, expr string, links ...link) panel {
+func stat(title, description, expr string, links ...link) panel {
 	return panel{
 		kind: statPanel, title: title, description: description, width: fullWidth / 4, links: links,
-		values: []value{{title, u, expr}}, empty: "Unknown",
+		values: []value{{title, count, expr}}, empty: "Unknown",
 	}
 }
 
 // alarm is a count that should be zero.
 func alarm(title, description, expr string, links ...link) panel {
-	p := stat(title, description, count, expr, links...)
+	p := stat(title, description, expr, links...)
 	p.alarm = true
 	return p
 }
@@ -34,9 +34,9 @@ func graph(title, description string, values ...value) panel {
 // watching is on every dashboard, since an empty table means nothing while the exporter cannot see.
 func watching() panel {
 	p := stat("Exporter", "Whether every kind is being watched. Unless this says Watching, an empty table proves nothing.",
-		count, fmt.Sprintf("min(%s)", maxBy(selector(metric.SourceUp.Name), "source")),
+		fmt.Sprintf("min(%s) or 2 * max(%s)", maxBy(selector(metric.SourceUp.Name), "source"), selector(metric.BuildInfo.Name)),
 		open("The exporter's health", exporterName), runbook(finding.AlertExporterBlind), runbook(finding.AlertExporterDown))
-	p.words = []word{{"Partly blind", "red"}, {"Watching", "green"}}
+	p.words = []word{{"Partly blind", "red"}, {"Watching", "green"}, {"Demo", "blue"}}
 	p.empty = "Not scraped"
 	return p
 }
@@ -60,8 +60,8 @@ func (s scope) stalledDrains(links ...link) panel {
 }
 
 func (s scope) failingPruners(links ...link) panel {
-	return alarm("Pruners failing", "Pruners whose latest run failed, counted once for each node that they run on.",
-		countOf(s.all(metric.PrunerConsecutiveFailures)+" > 0", cluster.Pods),
+	return alarm("Pruners failing", "Pruners whose latest run failed, once for each node. A CronJob counts only when its retry has failed too.",
+		countOf(s.failingStreaks(), cluster.Pods),
 		append(links, runbook(finding.AlertPrunerFailing))...)
 }
 

@@ -15,7 +15,7 @@ func podsAndNamespaces() dashboard {
 		rows: []row{
 			{"Now", []panel{
 				watching(),
-				stat("Pods terminating", "Pods that are being deleted in all namespaces, overdue or not.", count, "sum("+s.all(metric.PodsTerminating)+")"),
+				stat("Pods terminating", "Pods that are being deleted in all namespaces, overdue or not.", "sum("+s.all(metric.PodsTerminating)+")"),
 				s.stuckPods(),
 				s.stuckNamespaces(),
 			}},

@@ -17,9 +17,9 @@ func pruners() dashboard {
 		rows: []row{
 			{"Now", []panel{
 				watching(),
-				stat("Pruners seen", "Known pruners with a run to judge, counted once for each node that they run on.", count, countOf(streaks, cluster.Pods)),
+				stat("Pruners seen", "Known pruners with a run to judge, counted once for each node that they run on.", countOf(streaks, cluster.Pods)),
 				s.failingPruners(),
-				stat("Failed runs present", "Failed runs that are still there, also those that a later success superseded.", count,
+				stat("Failed runs present", "Failed runs that are still there, also those that a later success superseded.",
 					countOf(maxBy(s.series(metric.PrunerFailedRunAge), "namespace", "pod"), cluster.Pods)),
 				s.failedRuns(),
 				s.prunerTable(),
@@ -32,6 +32,19 @@ func pruners() dashboard {
 			}},
 		},
 	}
+}
+
+// failingStreaks are those that the alert is about. Only CronJobs have no node.
+func (s scope) failingStreaks() string {
+	m := metric.PrunerConsecutiveFailures
+	return fmt.Sprintf("%s >= %d or %s > 0", s.all(m), thresholds.PrunerFailures, maxBy(s.series(m, `node!=""`), m.Labels...))
+}
+
+// prunerRoots has the latest failed run of each failing pruner, which is its own root.
+func (s scope) prunerRoots() string {
+	pruner := grouping(metric.PrunerConsecutiveFailures.Labels)
+	latest := fmt.Sprintf("bottomk by (%[1]s) (1, %[2]s) and on (%[1]s) (%[3]s)", pruner, s.all(metric.PrunerFailedRunAge), s.failingStreaks())
+	return fmt.Sprintf(`label_join(%s, "root", "/", "root", "namespace", "pod")`, setLabel(latest, "root", finding.RootPod))
 }
 
 func (s scope) failedRuns() panel {

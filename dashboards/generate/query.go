@@ -88,8 +88,8 @@ func maxBy(expr string, labels ...string) string {
 }
 
 // all is a metric with all its labels, each series once however many replicas report it.
-func (s scope) all(m *metric.Metric, matchers ...string) string {
-	return maxBy(s.series(m, matchers...), m.Labels...)
+func (s scope) all(m *metric.Metric) string {
+	return maxBy(s.series(m), m.Labels...)
 }
 
 // beside gives the values of expr the labels of a table's rows, which is how

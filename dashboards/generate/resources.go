@@ -17,7 +17,7 @@ func resources() dashboard {
 		rows: []row{
 			{"Now", []panel{
 				watching(),
-				stat("Objects terminating", "Watched objects that are being deleted or reclaimed, overdue or not.", count,
+				stat("Objects terminating", "Watched objects that are being deleted or reclaimed, overdue or not.",
 					countOf(s.all(metric.ResourceTerminationAge), cluster.Claims)),
 				s.stuckResources(),
 				s.strandedObjects(),
@@ -51,6 +51,12 @@ func (s scope) overdueResources() panel {
 func (s scope) strandedObjects(links ...link) panel {
 	return alarm("Objects stranded", "Watched objects whose namespace no longer exists.",
 		orZero("sum("+s.all(metric.StrandedObjects)+")", cluster.Namespaces), append(links, runbook(finding.AlertObjectsStranded))...)
+}
+
+// strandedRoots has each missing namespace. No metric says how long it has been gone.
+func (s scope) strandedRoots() string {
+	roots := fmt.Sprintf(`label_replace(NaN * %s, "root", "namespace/$1", "namespace", "(.+)")`, s.all(metric.StrandedObjects))
+	return setLabel(roots, "cause", string(finding.NamespaceGone))
 }
 
 func (s scope) strandedTable() panel {
