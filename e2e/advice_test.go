@@ -19,21 +19,27 @@ type advice struct {
 
 type adviceStep struct{ Text, Command, Risk string }
 
+func allAdvice(t *testing.T, c *testenv.Cluster, args ...string) []advice {
+	t.Helper()
+	result := testenv.Run(t, c.Command(t, testenv.Binary(t), append([]string{"explain", "-o", "json"}, args...)...))
+	var report struct{ Findings []advice }
+	if err := json.Unmarshal([]byte(result.Stdout), &report); err != nil {
+		t.Fatalf("explain %s: %v\n%+v", args, err, result)
+	}
+	return report.Findings
+}
+
 // awaitAdvice runs explain until the object, written Kind/NAME, has this cause and root.
 func awaitAdvice(t *testing.T, c *testenv.Cluster, object, cause, root string, args ...string) (found advice) {
 	t.Helper()
 	testenv.Eventually(t, func() error {
-		result := testenv.Run(t, c.Command(t, testenv.Binary(t), append([]string{"explain", "-o", "json"}, args...)...))
-		var report struct{ Findings []advice }
-		if err := json.Unmarshal([]byte(result.Stdout), &report); err != nil {
-			t.Fatalf("explain %s: %v\n%+v", args, err, result)
-		}
-		for _, found = range report.Findings {
+		all := allAdvice(t, c, args...)
+		for _, found = range all {
 			if found.Kind+"/"+found.Name == object && found.Cause == cause && found.Root == root {
 				return nil
 			}
 		}
-		return fmt.Errorf("explain %s does not give %s the cause %s and the root %s:\n%s%s", args, object, cause, root, result.Stdout, result.Stderr)
+		return fmt.Errorf("explain %s does not give %s the cause %s and the root %s:\n%+v", args, object, cause, root, all)
 	})
 	return found
 }

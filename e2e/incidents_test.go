@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"regexp"
 	"testing"
 	"time"
 
@@ -31,6 +32,7 @@ func TestIncidentsOnMetrics(t *testing.T) {
 	t.Run("a busy mount", r.busyMount)
 	t.Run("healthy look-alikes", r.lookAlikes)
 	t.Run("leftovers", r.leftovers)
+	t.Run("kubectl takes the printed commands", r.commands)
 	t.Run("the same ages after a kill", r.restart)
 	t.Run("a revision pruner that failed", r.prunerFailed)
 	t.Run("a drainer asleep", r.drainerAsleep)
@@ -154,6 +156,35 @@ func (r incidentRun) leftovers(t *testing.T) {
 		testenv.Has(`teardown_resource_overdue_seconds{namespace="reports",name="scratch",cause="claim_held_by_finished_pods"}`),
 		testenv.Equal(`teardown_stranded_objects{namespace="old-staging",resource="persistentvolumeclaims"}`, 1),
 	)
+}
+
+// commands runs the steps of one finding for each cause, those that change something as dry runs.
+func (r incidentRun) commands(t *testing.T) {
+	// logs and debug need a kubelet. Commands that are chained are run in earnest by other tests.
+	reads := regexp.MustCompile(`^kubectl (get|describe) [^|&]*$`)
+	writes := regexp.MustCompile(`^kubectl (annotate|delete|drain|patch|taint|uncordon) [^|&]*$`)
+	byCause := map[string]advice{}
+	for _, found := range allAdvice(t, r.cluster) {
+		byCause[found.Kind+" "+found.Cause] = found
+	}
+	commands := map[string]bool{}
+	for _, found := range byCause {
+		for _, step := range found.Steps {
+			if reads.MatchString(step.Command) {
+				commands[step.Command] = true
+			} else if writes.MatchString(step.Command) {
+				commands[step.Command+" --dry-run=server"] = true
+			}
+		}
+	}
+	if len(commands) < 10 {
+		t.Fatalf("explain printed too few commands for these incidents: %v", commands)
+	}
+	for command := range commands {
+		if got := testenv.Run(t, r.cluster.Command(t, "sh", "-c", command)); got.Status != 0 {
+			t.Errorf("%s\n%s", command, got.Stderr)
+		}
+	}
 }
 
 func (r incidentRun) restart(t *testing.T) {
