@@ -44,6 +44,14 @@ func commandIn(dir string, program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// compile runs a build without the usual timeout, which a cold cache would exceed.
+func compile(t *testing.T, cmd *exec.Cmd) {
+	t.Helper()
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", cmd, err, out)
+	}
+}
+
 func goEnv(t *testing.T, name string) string {
 	t.Helper()
 	return strings.TrimSpace(testenv.MustRun(t, exec.Command("go", "env", name)))
@@ -118,7 +126,7 @@ func TestGoInstall(t *testing.T) {
 	install := commandIn(t.TempDir(), "go", "install", module+"/cmd/teardown-exporter@"+version)
 	install.Env = append(install.Environ(), "GOBIN="+bin, "CGO_ENABLED=0", "GOPRIVATE=github.com/teardown-exporter", "GOSUMDB=off",
 		"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+repository+".insteadOf", "GIT_CONFIG_VALUE_0="+repositoryURL)
-	testenv.MustRun(t, install)
+	compile(t, install)
 
 	noError(t, os.RemoveAll(repository))
 	wantDemo(t, exec.Command(filepath.Join(bin, "teardown-exporter")))
@@ -150,7 +158,7 @@ func TestReleaseArchive(t *testing.T) {
 	repository := taggedCopy(t, "v1.2.3")
 	release := commandIn(repository, testenv.Tool(t, "goreleaser"), "release", "--skip=publish,announce", "--config="+hostOnlyRelease(t))
 	release.Env = append(release.Environ(), "GIT_ALLOW_PROTOCOL=file")
-	testenv.MustRun(t, release)
+	compile(t, release)
 
 	name := fmt.Sprintf("teardown-exporter_1.2.3_%s_%s.tar.gz", runtime.GOOS, runtime.GOARCH)
 	sum := fmt.Sprintf("%x", sha256.Sum256([]byte(contentOf(t, repository, "dist", name))))
@@ -208,8 +216,8 @@ func TestImage(t *testing.T) {
 
 	goroot, modules := goEnv(t, "GOROOT"), goEnv(t, "GOMODCACHE")
 	run("build", "--pull-never", "--tag=builder", standInBuilder(t, goroot, modules))
-	run("build", "--pull-never", "--tag=exporter", "--build-arg=BUILDER=localhost/builder", "--build-arg=VERSION=1.2.3",
-		"--volume="+goroot+":"+goroot+":ro", "--volume="+modules+":"+modules, "--volume="+goEnv(t, "GOCACHE")+":/cache", testenv.RepoRoot(t))
+	compile(t, buildah("build", "--pull-never", "--tag=exporter", "--build-arg=BUILDER=localhost/builder", "--build-arg=VERSION=1.2.3",
+		"--volume="+goroot+":"+goroot+":ro", "--volume="+modules+":"+modules, "--volume="+goEnv(t, "GOCACHE")+":/cache", testenv.RepoRoot(t)))
 
 	var image struct {
 		OCIv1 struct {
