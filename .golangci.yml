@@ -28,7 +28,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - {linters: [forbidigo], path-except: internal/(diagnose|history)/}
-      - {linters: [forbidigo], path: _test\.go}
+      - {linters: [forbidigo, unparam], path: _test\.go}
 
   settings:
     forbidigo:
