@@ -32,6 +32,8 @@ func Replay(manifests []*Manifest) *finding.Report {
 		r.Nodes = union(r.Nodes, convert(m.Nodes, func(n Node) finding.NodeInfo { return finding.NodeInfo(n) }))
 		r.Gaps = union(r.Gaps, convert(m.Gaps, func(g Gap) finding.Gap { return finding.Gap(g) }))
 	}
+	// The exporter had looked at the pods, even where none was on the chain.
+	r.Covered[finding.Pods] = r.Covered[finding.Pods] || !slices.ContainsFunc(r.Gaps, func(g finding.Gap) bool { return g.Resource == "pods" })
 	slices.SortStableFunc(r.Roots, func(a, b finding.RootSummary) int {
 		return cmp.Or(finding.TrueFirst(a.Stuck, b.Stuck), cmp.Compare(b.Longest, a.Longest))
 	})

@@ -3,6 +3,7 @@ package dump
 import (
 	"bytes"
 	"regexp"
+	"slices"
 )
 
 var (
@@ -157,7 +158,7 @@ func (c *blockCutter) withAnchors(p piece) piece {
 	}
 	own := p.data
 	if len(before) > 0 {
-		p.data, p.borrowed = append(before, own...), bytes.Count(before, []byte("\n"))
+		p.data, p.borrowed = slices.Concat(before, own), bytes.Count(before, []byte("\n"))
 	}
 	for _, anchor := range anchorName.FindAllSubmatch(own, -1) {
 		c.anchors[string(anchor[1])] = p.data

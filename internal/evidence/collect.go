@@ -183,7 +183,7 @@ func lastSeen(event *unstructured.Unstructured) time.Time {
 func (c *collection) fetchLogs(ctx context.Context, targets []target) {
 	for _, t := range targets {
 		pod, _ := t.record.(*cluster.Pod)
-		if pod == nil || pod.Detail == nil {
+		if pod == nil || pod.Detail == nil || kubeletIsGone(pod, targets) {
 			continue
 		}
 		for _, container := range pod.Detail.Containers {
@@ -202,6 +202,14 @@ func (c *collection) fetchLogs(ctx context.Context, targets []target) {
 			}
 		}
 	}
+}
+
+// kubeletIsGone spares a request that could only time out, once for each root of a mass failure.
+func kubeletIsGone(pod *cluster.Pod, targets []target) bool {
+	return slices.ContainsFunc(targets, func(t target) bool {
+		node, _ := t.record.(*cluster.Node)
+		return t.kind == cluster.Nodes && t.key.Name == pod.Node() && (node == nil || node.Ready.Status == "Unknown")
+	})
 }
 
 // parse names the object's kind, which list items and metadata-only answers lack.

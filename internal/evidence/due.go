@@ -15,7 +15,7 @@ const (
 	fullSample, quickSample, crowd = 20, 2, 50
 	// revisitAfter is the least time before a bundle is made again only to add to it.
 	revisitAfter = time.Minute
-	// mostAttempts ends the retries for something that cannot be fetched, such as a dead node's logs.
+	// mostAttempts ends the retries for something that cannot be fetched, such as a log that is forbidden.
 	mostAttempts = 3
 )
 

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -195,9 +196,13 @@ func TestRetriesEnd(t *testing.T) {
 func TestLogsAreAnOptIn(t *testing.T) {
 	t.Parallel()
 	for _, on := range []bool{false, true} {
-		w := newWorld(t, Options{PodLogs: on}, home, deadNode("n1"), overduePod("p", "n1", time.Hour)).after(0)
-		if has := strings.Contains(w.text(w.List()[0]), "last words of app in a/p"); has != on {
-			t.Errorf("with logs %t, the bundle has them: %t", on, has)
+		liveNode := bytes.ReplaceAll(deadNode("live"), []byte("Unknown"), []byte("True"))
+		w := newWorld(t, Options{PodLogs: on}, home, liveNode, deadNode("dead"), overduePod("p", "live", time.Hour), overduePod("q", "dead", time.Hour))
+		w.after(0).want("node/dead node_unreachable 1", "node/live container_running 1")
+		for _, b := range w.List() {
+			if has := strings.Contains(w.text(b), "last words of app in a/"); has != (on && b.Root == "node/live") {
+				t.Errorf("with logs %t, the bundle of %s has them: %t", on, b.Root, has)
+			}
 		}
 	}
 }
