@@ -140,7 +140,9 @@ func (m *Monitor) BlockedNodes() []finding.BlockedNodes {
 		return nil
 	}
 	var blocked []finding.BlockedNodes
-	m.look(func(s *cluster.Snapshot, now time.Time) { blocked = m.readiness.Blocked(s, m.past, now, m.options.Diagnose) })
+	m.look(func(s *cluster.Snapshot, now time.Time) {
+		blocked = m.readiness.Blocked(s, m.past, now, m.options.Diagnose)
+	})
 	return blocked
 }
 
