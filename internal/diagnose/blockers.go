@@ -74,7 +74,9 @@ func (c *drainCase) returned(p *cluster.Pod) *blocker {
 	}
 	b := blockedBy(p, finding.PodReturns, podRoot(p), p.Created())
 	for id, departure := range c.traffic.Departures {
-		if id != p.ID && departure.Namespace == p.Namespace() && departure.Workload == p.Workload() {
+		// Under a mere cordon, a pod that was not evicted left for its own reasons, such as a rollout.
+		removed := c.mark != nil || !departure.Evicted.IsZero()
+		if removed && id != p.ID && departure.Namespace == p.Namespace() && departure.Workload == p.Workload() {
 			return b
 		}
 	}
@@ -116,12 +118,16 @@ func (c *drainCase) attachmentsAwaited() []*cluster.Attachment {
 	})
 }
 
-// blockOnUnreadBudgets keeps a drain from reading as idle where a budget that could not be read may hold it.
-func (c *drainCase) blockOnUnreadBudgets() bool {
+// blockOnUnread keeps a drain from reading as idle where a budget or a pod that could not be read may hold it.
+func (c *drainCase) blockOnUnread() bool {
 	for _, p := range c.remaining {
 		if budgetsApply(p) && !c.d.snap.Knows(cluster.Budgets, p.Namespace()) {
 			c.blockers = append(c.blockers, blockedBy(p, finding.Unknown, podRoot(p), time.Time{}))
 		}
+	}
+	if len(c.blockers) == 0 && !c.d.snap.Knows(cluster.Pods, "") {
+		b := blockedBy(nil, finding.Unknown, nodeRoot(c.node.Name), time.Time{})
+		b.muted, c.blockers = true, []*blocker{b}
 	}
 	return len(c.blockers) > 0
 }
@@ -131,8 +137,10 @@ func (c *drainCase) suspectWebhook() bool {
 	if c.memory.State != finding.Idle || c.memory.Resting || c.guessed || history.Elapsed(c.memory.QuietSince, c.now) < suspectAfter {
 		return false
 	}
+	// Policy engines cover evictions and fail open. They are not blamed for a drain that may simply have been broken off.
+	stillTrying := c.mark != nil || c.traffic.LastCall.After(c.now.Add(-suspectAfter))
 	for _, p := range c.currentWave() {
-		if b := c.d.suspectedHook(p); b != nil {
+		if b := c.d.suspectedHook(p); b != nil && (stillTrying || b.hook.FailClosed) {
 			c.blockers = append(c.blockers, b)
 		}
 	}

@@ -109,7 +109,7 @@ func (d *diagnosis) drainCase(node *cluster.Node) *drainCase {
 	sighting := c.sight()
 	c.memory = c.before.Advance(sighting, c.now)
 	if c.suspectWebhook() {
-		sighting.State, sighting.Stalling, sighting.Since = finding.Blocked, true, c.memory.QuietSince.Add(suspectAfter)
+		sighting.State, sighting.Stalling, sighting.StallBegan = finding.Blocked, true, c.memory.QuietSince.Add(suspectAfter)
 		c.memory = c.before.Advance(sighting, c.now)
 	}
 	return c
@@ -159,9 +159,15 @@ func (c *drainCase) recognise() {
 	switch {
 	case c.before.State == finding.Drained && c.marks.Cordoned:
 		c.drainer, c.mark = previous, &mark{says: "The drain has finished, and the node is still cordoned.", done: true}
-	case c.before.Running() && !c.marks.Cordoned && history.Elapsed(c.before.LastActive, c.now) < previous.comesBack:
+	case c.before.Running() && history.Elapsed(c.before.LastActive, c.now) < previous.comesBack && !c.cordonedByAnother():
 		c.drainer, c.mark = previous, &mark{says: "The drainer gave up, and is expected back.", resting: true, lastActive: c.before.LastActive}
 	}
+}
+
+// cordonedByAnother is true for a cordon that has no drainer's mark, once the mark has
+// had time to follow it. Kured, for one, lets go of its lock before it uncordons.
+func (c *drainCase) cordonedByAnother() bool {
+	return c.marks.Cordoned && history.Elapsed(history.Latest(c.cordonedAt(), c.before.LastActive), c.now) > eventLead
 }
 
 // cordonedAt is the best that is known of when the cordon was set, and now where nothing is.
@@ -217,16 +223,17 @@ func (c *drainCase) sight() history.Sighting {
 	case finding.Drained:
 		c.remaining, c.blockers = nil, nil
 	case finding.Blocked:
-		s.Stalling, s.Since = c.stalledSince()
+		s.Stalling, s.StallBegan = c.stalledSince()
 	case finding.Idle:
-		s.Quiet, s.Since = true, c.quietSince()
+		s.Quiet, s.QuietBegan = true, c.quietSince()
 	}
 	return s
 }
 
 func (c *drainCase) state(m *mark, leaving bool) finding.DrainState {
 	sure := c.mark != nil || c.traffic.Calls > 0 || len(c.evictions) > 1
-	allBlocked := len(c.remaining) > 0 && len(c.blockers) == len(c.remaining)
+	seesAll := c.d.snap.Knows(cluster.Pods, "")
+	allBlocked := seesAll && len(c.remaining) > 0 && len(c.blockers) == len(c.remaining)
 	c.guessed = !sure && (len(c.evictions) == 1 || allBlocked)
 	switch {
 	case c.before.State == finding.Drained && !m.reportsEnd && len(m.hooks) == 0 && m.detaching.IsZero():
@@ -235,11 +242,11 @@ func (c *drainCase) state(m *mark, leaving bool) finding.DrainState {
 		return finding.Cordoned
 	case len(c.blockers) > 0:
 		return finding.Blocked
-	case m.done || (len(c.remaining) == 0 && !m.reportsEnd && !m.resting):
+	case m.done || (seesAll && len(c.remaining) == 0 && !m.reportsEnd && !m.resting):
 		return finding.Drained
 	case leaving:
 		return finding.Progressing
-	case c.blockOnUnreadBudgets():
+	case c.blockOnUnread():
 		return finding.Blocked
 	}
 	return finding.Idle
@@ -262,7 +269,15 @@ func (c *drainCase) stalledSince() (bool, time.Time) {
 	if first.due.IsZero() && c.before.Exists() {
 		return true, time.Time{}
 	}
+	if first.due.IsZero() && c.guessed && first.cause == finding.PDBSyncFailed {
+		// Every edit of a budget makes it stale for a moment, which says nothing of an old cordon.
+		return true, c.now
+	}
 	since := history.Latest(first.due, c.began())
+	if first.pod != nil && c.marks.CordonTainted && c.drainer.comesBack == 0 {
+		// It evicts nothing before it cordons, however long it waited for a hook or its turn.
+		since = history.Latest(since, c.marks.CordonedAt)
+	}
 	for _, p := range c.remaining {
 		if !p.Created().After(c.cordonedAt()) {
 			since = history.Latest(since, p.Detail.Evicted())

@@ -117,6 +117,9 @@ func (c *drainCase) describeBlocker(b *blocker) string {
 	case finding.LifecycleHook:
 		return fmt.Sprintf("Machine %s waits for its lifecycle hooks (%s).", c.mark.owner.Metadata().Key, listed(c.mark.hooks))
 	case finding.Unknown:
+		if b.pod == nil {
+			return "what it waits for cannot be told, because the pods of only some namespaces could be read."
+		}
 		return fmt.Sprintf("pod %s is not leaving, and whether a budget holds it cannot be told, because budgets could not be read.", b.pod.Key())
 	}
 	return c.d.describeRefusal(b)
@@ -144,6 +147,10 @@ func (c *drainCase) adviseBlocker(n *notes, b *blocker) {
 		n.look("Find each hook's owner, and see what it waits for. Do not remove a hook that guards etcd's quorum.",
 			kubectlOn("describe", c.mark.owner.kind.Resource(), c.mark.owner.Metadata().Key))
 	case finding.Unknown:
+		if b.pod == nil {
+			n.look("List the node's pods in every namespace.", kubectl("get", "pods", "--all-namespaces", "--field-selector", "spec.nodeName="+c.node.Name))
+			return
+		}
 		n.look("Check the budgets yourself, or ask someone who may.", kubectl("get", "poddisruptionbudgets", "-n", b.pod.Namespace()))
 	default:
 		c.d.adviseRefusal(n, b)

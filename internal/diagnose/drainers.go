@@ -108,8 +108,8 @@ func machineAPISkips(c *drainCase, p *cluster.Pod) bool {
 const clusterAPIDrainLabel = "cluster.x-k8s.io/drain"
 
 func clusterAPISkips(c *drainCase, p *cluster.Pod) bool {
-	return p.Is(cluster.Mirror) || inDaemonSet(p) || strings.EqualFold(p.Labels().Get(clusterAPIDrainLabel), "skip") ||
-		(c.unreachable() && c.pastDeadline(p, time.Second))
+	return skippedByKubectl(p) || strings.EqualFold(p.Labels().Get(clusterAPIDrainLabel), "skip") ||
+		(p.Terminal() && waitsForCompletion(c, p) != "") || (c.unreachable() && c.pastDeadline(p, time.Second))
 }
 
 func waitsForCompletion(_ *drainCase, p *cluster.Pod) string {
@@ -143,9 +143,9 @@ func doNotDisrupt(c *drainCase, p *cluster.Pod) string {
 	return "annotation karpenter.sh/do-not-disrupt"
 }
 
-// autoscalerSkips leaves DaemonSet pods, which it evicts but does not wait for.
+// autoscalerSkips leaves DaemonSet pods, which it evicts but does not wait for, and pods that finished by themselves.
 func autoscalerSkips(_ *drainCase, p *cluster.Pod) bool {
-	return p.Is(cluster.Mirror) || inDaemonSet(p)
+	return p.Is(cluster.Mirror) || inDaemonSet(p) || (p.Terminal() && !p.Deleting())
 }
 
 func notSafeToEvict(_ *drainCase, p *cluster.Pod) string {

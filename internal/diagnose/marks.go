@@ -46,10 +46,11 @@ type mark struct {
 	tallies []history.Tally
 }
 
-// countEvents takes each occurrence of these events for an attempt.
-func (m *mark) countEvents(events []*cluster.Event) {
+// countEvents takes each occurrence of these events for an attempt. An event is known by its
+// name, since a recorder creates one that expired again, with its old count and a new UID.
+func (m *mark) countEvents(series string, events []*cluster.Event) {
 	for _, e := range events {
-		m.tallies = append(m.tallies, history.Tally{Series: e.Reason, ID: e.UID + e.Name, Count: e.Count, First: e.First})
+		m.tallies = append(m.tallies, history.Tally{Series: series, ID: e.Name, Count: e.Count, First: e.First})
 	}
 	m.events = append(m.events, events...)
 }
@@ -102,7 +103,9 @@ func mcoMark(c *drainCase) *mark {
 	if marks.Cordoned {
 		m.start = c.announced(keep(c.nodeEvents("Drain"), func(e *cluster.Event) bool { return e.Source == "machineconfigdaemon" }))
 	}
-	m.countEvents(c.nodeEvents("DrainThresholdExceeded", "DrainFailed", "FailedToDrain"))
+	for _, reason := range []string{"DrainThresholdExceeded", "DrainFailed", "FailedToDrain"} {
+		m.countEvents(reason, c.nodeEvents(reason))
+	}
 	if node := cluster.Get[*cluster.ConfigNode](c.d.snap, cluster.ConfigNodes, c.node.Key); node != nil {
 		m.owner = object{cluster.ConfigNodes, node}
 		switch drained := node.Drained; {
@@ -144,8 +147,8 @@ func machineAPIMark(c *drainCase) *mark {
 	}
 	events := c.d.snap.EventsAbout("Machine", machine.Key)
 	failures := eventsSince(events, m.start, "DrainRequeued")
-	m.countEvents(failures)
-	m.countEvents(eventsSince(events, m.start, "DrainProceeds"))
+	m.countEvents("failures", failures)
+	m.countEvents("starts", eventsSince(events, m.start, "DrainProceeds"))
 	m.failing = len(failures) > 0 && history.Elapsed(failures[0].Last, c.now) < machineRetryWindow
 	return m
 }
@@ -187,7 +190,8 @@ func karpenterMark(c *drainCase) *mark {
 	m := &mark{says: "The node is being deleted, and has Karpenter's finalizer.", start: c.node.Deletion.At}
 	m.events = eventsSince(c.events, m.start, "FailedDraining")
 	for claim := range cluster.OnNode[*cluster.NodeClaim](c.d.snap, cluster.NodeClaims, c.node.Name) {
-		m.owner = object{cluster.NodeClaims, claim}
+		// Older releases have no such condition.
+		m.owner, m.reportsEnd = object{cluster.NodeClaims, claim}, claim.Drained.Status != ""
 		if m.done = claim.Drained.True(); m.done {
 			m.end = history.Latest(claim.Drained.Since, claim.Detached.Since)
 		}
@@ -200,31 +204,39 @@ func karpenterMark(c *drainCase) *mark {
 
 func autoscalerMark(c *drainCase) *mark {
 	tainted, since := c.marks.Autoscaler, c.marks.AutoscalerSince
-	window := c.drainer.comesBack
-	failures := eventsSince(c.events, cmp.Or(since, c.now).Add(eventLead-window), "ScaleDownFailed")
-	m := &mark{says: "The node has the taint ToBeDeletedByClusterAutoscaler.", lastActive: c.now}
+	failures := eventsSince(c.events, cmp.Or(since, c.now).Add(eventLead-c.drainer.comesBack), "ScaleDownFailed")
+	m := &mark{says: "The node has the taint ToBeDeletedByClusterAutoscaler.", start: since, lastActive: c.now}
 	switch {
 	case tainted:
+		m.countOne("taints", since)
 	case len(failures) > 0 && !c.marks.Cordoned:
 		m.resting, m.lastActive = true, failures[0].Last
 		m.says = "The autoscaler failed to drain the node, and has taken its taint off for now."
 	default:
 		return nil
 	}
-	m.start = history.Earliest(since, firstOf(failures))
-	m.countEvents(failures)
-	if tainted {
-		m.countOne("taints", since)
-		// The attempt that is running has not failed yet.
-		total := 1
-		for _, e := range failures {
-			if e.Last.Before(since) {
-				total += e.Count
-			}
-		}
-		m.tallies = append(m.tallies, history.Tally{Series: "running", Count: total})
+	m.countEvents("failures", failures)
+	if c.before.Drainer != finding.Autoscaler {
+		m.recallAttempts(failures, since, c.drainer.comesBack)
 	}
 	return m
+}
+
+// recallAttempts adds the attempts that failed before this drain was first seen. An event
+// adds up for as long as the autoscaler runs, so of one whose repeats lie too far apart only the last counts.
+func (m *mark) recallAttempts(failures []*cluster.Event, running time.Time, gap time.Duration) {
+	earlier := history.Tally{Series: "taints", ID: "earlier"}
+	for _, e := range failures {
+		first, count := e.First, e.Count
+		if e.Last.Sub(e.First) > time.Duration(e.Count-1)*gap {
+			first, count = e.Last, 1
+		}
+		if !running.IsZero() && e.Last.After(running) {
+			count-- // The taint is still on, and has been counted.
+		}
+		m.start, earlier.Count = history.Earliest(m.start, first), earlier.Count+count
+	}
+	m.tallies = append(m.tallies, earlier)
 }
 
 func kuredMark(c *drainCase) *mark {
@@ -311,7 +323,7 @@ func aksMark(c *drainCase) *mark {
 	if c.marks.AKSQuarantined {
 		m.says = "AKS failed to drain the node, and has quarantined it."
 	}
-	m.countEvents(keep(slices.Clone(events), func(e *cluster.Event) bool { return !e.Warning }))
+	m.countEvents("starts", keep(slices.Clone(events), func(e *cluster.Event) bool { return !e.Warning }))
 	m.events = events
 	return m
 }
@@ -324,26 +336,23 @@ func awsMark(c *drainCase) *mark {
 		return nil
 	}
 	m := &mark{says: "The AWS node termination handler is draining it."}
-	for _, e := range events {
-		m.tallies = append(m.tallies, history.Tally{Series: "results", ID: e.UID + e.Name, Count: e.Count, First: e.First})
-		if e.Reason == "CordonAndDrain" {
-			m.done, m.end = true, e.Last
-		}
+	m.countEvents("results", events)
+	if len(events) > 0 && events[0].Reason == "CordonAndDrain" {
+		m.done, m.end = true, events[0].Last
 	}
-	m.events = events
 	return m
 }
 
 // conditionMark honours the conditions that admins and their tools may set.
-// Nothing clears them, so Drained counts only while the node is still cordoned.
+// Nothing clears them, so Drained ends only the drain or the cordon during which it was set.
 func conditionMark(c *drainCase) *mark {
 	inProgress, drained := c.marks.DrainInProgress, c.marks.Drained
-	done := drained.True() && c.marks.Cordoned && !drained.Since.Before(history.Latest(inProgress.Since, c.marks.CordonedAt))
 	switch {
-	case done:
-		return &mark{says: "The node has the condition Drained.", start: inProgress.Since, done: true, end: drained.Since}
-	case inProgress.True():
+	case inProgress.True() && (!drained.True() || drained.Since.Before(inProgress.Since)):
 		return &mark{says: "The node has the condition DrainInProgress.", start: inProgress.Since}
+	case !drained.True():
+	case c.marks.Cordoned && !drained.Since.Before(c.marks.CordonedAt), c.before.Running() && drained.Since.After(c.before.Start):
+		return &mark{says: "The node has the condition Drained.", start: inProgress.Since, done: true, end: drained.Since}
 	}
 	return nil
 }

@@ -22,8 +22,8 @@ var preflightNeeds = []*cluster.Kind{cluster.Pods, cluster.Nodes, cluster.Budget
 func Preflight(s *cluster.Snapshot, now time.Time, o Options, names []string, selector labels.Selector) ([]finding.NodePreflight, error) {
 	d := begin(s, nil, now, o)
 	for _, kind := range preflightNeeds {
-		if !s.Knows(kind, "") && (kind != cluster.Nodes || !s.Has(kind)) {
-			return nil, fmt.Errorf("cannot tell whether a node would drain without all %s (%s)", kind.Resource(), cmp.Or(s.Coverage(kind).Reason, "not read"))
+		if !s.Has(kind) {
+			return nil, d.cannotTell(kind)
 		}
 	}
 	nodes, err := d.chooseNodes(names, selector)
@@ -34,7 +34,43 @@ func Preflight(s *cluster.Snapshot, now time.Time, o Options, names []string, se
 	for i, node := range nodes {
 		results[i] = d.preflightNode(node.Name)
 	}
+	for _, kind := range []*cluster.Kind{cluster.Budgets, cluster.Pods} {
+		if !s.Knows(kind, "") {
+			return d.onlyBlocked(results, kind)
+		}
+	}
 	return results, nil
+}
+
+func (d *diagnosis) cannotTell(kind *cluster.Kind) error {
+	return fmt.Errorf("cannot tell whether a node would drain without all %s (%s)", kind.Resource(), cmp.Or(d.snap.Coverage(kind).Reason, "not read"))
+}
+
+// onlyBlocked is for a kind that is known in some namespaces only. That can show that a node is blocked, and never that it is not.
+func (d *diagnosis) onlyBlocked(results []finding.NodePreflight, partial *cluster.Kind) ([]finding.NodePreflight, error) {
+	var blocked []finding.NodePreflight
+	var undecided []string
+	for _, node := range results {
+		if node.Drainable {
+			undecided = append(undecided, node.Node)
+			continue
+		}
+		node.Pods = slices.DeleteFunc(node.Pods, func(p finding.PodPreflight) bool {
+			return p.Verdict == finding.VerdictEvict && !d.snap.Knows(cluster.Budgets, p.Namespace)
+		})
+		blocked = append(blocked, node)
+	}
+	if len(blocked) == 0 {
+		return nil, d.cannotTell(partial)
+	}
+	warning := fmt.Sprintf("The %s of only some namespaces could be read, so more pods may be blocked.", partial.Plural)
+	if len(undecided) > 0 {
+		warning += " Nothing can be said of these nodes: " + listed(undecided) + "."
+	}
+	for i := range blocked {
+		blocked[i].Warnings = append(blocked[i].Warnings, warning)
+	}
+	return blocked, nil
 }
 
 func (d *diagnosis) chooseNodes(names []string, selector labels.Selector) ([]*cluster.Node, error) {

@@ -27,8 +27,8 @@ type Sighting struct {
 	Stalling bool
 	// Quiet is true where nothing is seen to block it and nothing is leaving.
 	Quiet bool
-	// Since is when the API says that the stall or the quiet began, or zero.
-	Since time.Time
+	// StallBegan and QuietBegan are when the API says that they did, or zero.
+	StallBegan, QuietBegan time.Time
 	// LastActive is the drainer's latest sign of life, and LastDeparture the latest pod's leaving.
 	LastActive, LastDeparture time.Time
 	Tallies                   []Tally
@@ -60,7 +60,9 @@ type Drain struct {
 	fewestLeft, fewestToEvict int
 	// stallFloor is the last progress, or the last moment at which being blocked was excused.
 	stallFloor time.Time
-	attempts   attempts
+	// heldUntil is how long a hook or a volume held it past the end that its drainer reports.
+	heldUntil time.Time
+	attempts  attempts
 }
 
 // Exists reports whether this is a drain's memory and not the zero value.
@@ -86,9 +88,12 @@ func (d Drain) Advance(s Sighting, now time.Time) Drain {
 		next.CordonedAt = d.cordonTime(s, now)
 	}
 	next.Start = d.start(next.Sighting, now)
+	if d.State == finding.Blocked && d.Left == 0 {
+		next.heldUntil = now
+	}
 	next.End = time.Time{}
 	if s.State == finding.Drained {
-		next.End = Latest(next.Start, Earliest(d.End, s.End, now))
+		next.End = Latest(next.Start, next.heldUntil, Earliest(d.End, s.End, now))
 	}
 	next.attempts = d.attempts.with(s.Tallies, next.Start)
 	next.runClocks(d, now)
@@ -136,19 +141,19 @@ func (d *Drain) runClocks(before Drain, now time.Time) {
 	}
 	// The API's own times count wherever they show a longer stall than was watched.
 	// A rest between attempts counts only once the drainer has come back.
-	if d.Stalling && (!d.Since.IsZero() || !before.Exists()) {
+	if d.Stalling && (!d.StallBegan.IsZero() || !before.Exists()) {
 		until := now
 		if d.Resting {
 			until = d.LastActive
 		}
-		d.Stalled = max(d.Stalled, Elapsed(Latest(d.Start, d.Since, d.stallFloor), until))
+		d.Stalled = max(d.Stalled, Elapsed(Latest(d.Start, d.StallBegan, d.stallFloor), until))
 	}
 
 	switch {
 	case !d.Quiet:
 		d.QuietSince = time.Time{}
 	case !before.Running():
-		d.QuietSince = Latest(d.Start, d.Since, d.LastDeparture)
+		d.QuietSince = Latest(d.Start, d.QuietBegan, d.LastDeparture)
 	case progress || !before.Quiet:
 		d.QuietSince = now
 	default:
