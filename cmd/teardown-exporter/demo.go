@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
-	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/teardown-exporter/teardown-exporter/internal/dump"
 	"github.com/teardown-exporter/teardown-exporter/internal/evidence"
 	"github.com/teardown-exporter/teardown-exporter/internal/finding"
 	"github.com/teardown-exporter/teardown-exporter/internal/incident"
+	"github.com/teardown-exporter/teardown-exporter/internal/prose"
 )
 
 func addDemo(app *kingpin.Application, g *globals) command {
@@ -56,7 +56,7 @@ func printDemo(out io.Writer, r *finding.Report, servers []*server) error {
 	fmt.Fprintln(w, "  ROOT\tCAUSE\tOVERDUE\tWAITING")
 	for _, root := range r.Roots {
 		if root.Stuck {
-			fmt.Fprintf(w, "  %s\t%s\t%s\t%d\n", root.Root, root.Cause, duration.HumanDuration(root.Longest), root.Total())
+			fmt.Fprintf(w, "  %s\t%s\t%s\t%d\n", root.Root, root.Cause, prose.Duration(root.Longest), root.Total())
 		}
 	}
 	slow := 0

@@ -111,7 +111,7 @@ func (d *diagnosis) offerStrip(n *notes, kind *cluster.Kind, object cluster.Meta
 	if index < 0 || object.UID == "" {
 		return
 	}
-	risk, loss := finding.RiskDataLoss, "whatever it was to clean up is left behind, and what that is is not known"
+	risk, loss := finding.RiskDataLoss, "whatever it guards is left behind, which may be data or something outside the cluster"
 	if entry := d.Catalog.Finalizer(name); entry != nil && entry.IfStripped != "" {
 		loss = entry.IfStripped
 		if entry.Risk == finding.RiskDisruptive || entry.Risk == finding.RiskNone {

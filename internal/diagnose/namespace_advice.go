@@ -194,7 +194,7 @@ func (c *namespaceCase) seeUnlisted(n *notes, resource string, kind *cluster.Kin
 	if kind != nil {
 		why = "that kind could not be listed: " + cmp.Or(c.d.snap.Coverage(kind).Reason, "no reason given")
 	}
-	n.see("Remaining: %s of %s. They are not named here, because %s.", count(max(c.objects[resource], 1), "object"), resource, why)
+	n.see("Objects remain in %s (%d). They are not named here, because %s.", resource, max(c.objects[resource], 1), why)
 	n.look(fmt.Sprintf("List the %s that remain, with their finalizers.", resource),
 		kubectl("get", resource, "-n", c.ns.Name, "-o", "custom-columns=NAME:.metadata.name,FINALIZERS:.metadata.finalizers"))
 }

@@ -53,7 +53,7 @@ func TestNamespaceCauses(t *testing.T) {
 		{finding.ConversionWebhook, "the server's cache never fills", withConvertedCRD(terminating(fixture.New(), contentFails("storage is (re)initializing"))), "crd/widgets.example.com", nil},
 		{finding.ConversionWebhook, "CRDs cannot be read", terminating(fixture.New(), conversionFailure).Unread(cluster.CRDs), self, nil},
 		{finding.ContentFinalizer, "the kind is not watched", terminating(fixture.New(), gadgetsRemain, gadgetsAreHeld), "finalizer/example.com/a",
-			[]string{"2 objects of gadgets.example.com", "kubectl get gadgets.example.com -n db"}},
+			[]string{"gadgets.example.com (2)", "kubectl get gadgets.example.com -n db"}},
 		{finding.ContentFinalizer, "the kind is watched", terminating(fixture.New()).YAML(fixture.Widgets, `{metadata: {namespace: db, name: w, deletionTimestamp: ago(1h), finalizers: [example.com/a]},
 			status: {conditions: [{type: Ready, status: "False", message: bucket not empty}]}}`), "finalizer/example.com/a", []string{"widgets.example.com/w remains", "bucket not empty"}},
 		{finding.ContentFinalizer, "the object has no finding of its own", terminating(fixture.New()).YAML(cluster.Services, balancer),

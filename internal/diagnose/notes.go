@@ -5,14 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
-	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
 	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/prose"
 )
 
 // fewListed is how many of a kind of thing an explanation names before it counts the rest.
@@ -88,22 +87,12 @@ func toJSON[T string | []patchOp](value T) string {
 	return string(data)
 }
 
-func human(d time.Duration) string { return duration.HumanDuration(d) }
+func human(d time.Duration) string { return prose.Duration(d) }
 
-func count[N int | int32](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func count[N int | int32](n N, noun string) string { return prose.Count(int(n), noun) }
 
 // listed joins the first few names and counts the rest.
-func listed(names []string) string {
-	if len(names) <= fewListed {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:fewListed], ", "), len(names)-fewListed)
-}
+func listed(names []string) string { return prose.List(names, fewListed) }
 
 func few[T any](items []T) []T { return items[:min(len(items), fewListed)] }
 

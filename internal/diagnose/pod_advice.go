@@ -78,7 +78,7 @@ func adviseNodeUnreachable(c *podCase, n *notes) {
 	if !c.node.OutOfService {
 		n.force("Only once the machine is confirmed off: mark it out of service, which removes its pods and detaches their volumes. "+
 			"If it is still running, a replacement pod becomes a second writer to the same data.",
-			kubectl("taint", "node/"+c.pod.Node(), "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"))
+			kubectl("taint", "nodes", c.pod.Node(), "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"))
 	}
 	c.offerForcedDelete(n, "Only once the machine is confirmed off")
 }
@@ -251,9 +251,7 @@ func (c *podCase) offerReboot(n *notes) {
 }
 
 func (c *podCase) offerForcedDelete(n *notes, when string) {
-	text := when + ": remove the pod from the API. This stops and cleans up nothing on the node."
-	if kind, _ := c.pod.Controller(); kind == "StatefulSet" {
-		text += " Its StatefulSet starts a pod of the same name at once, so two may write to the same data."
-	}
-	n.force(text, kubectlOn("delete", "pod", c.pod.Key(), "--grace-period=0", "--force"))
+	n.force(when+": remove each such pod from the API. This stops and cleans up nothing on the node, "+
+		"and a StatefulSet starts a pod of the same name at once, so two may write to the same data.",
+		kubectlOn("delete", "pod", c.pod.Key(), "--grace-period=0", "--force"))
 }

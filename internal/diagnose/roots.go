@@ -69,7 +69,9 @@ func (l rootLedger) summaries() []finding.RootSummary {
 		roots = append(roots, e.RootSummary)
 	}
 	slices.SortFunc(roots, func(a, b finding.RootSummary) int {
-		return cmp.Or(finding.TrueFirst(a.Stuck, b.Stuck), cmp.Compare(b.Longest, a.Longest), cmp.Compare(a.Root, b.Root))
+		// Stranded objects hold nothing up, and their age is only an upper bound.
+		return cmp.Or(finding.TrueFirst(a.Stuck, b.Stuck), finding.TrueFirst(a.Cause != finding.NamespaceGone, b.Cause != finding.NamespaceGone),
+			cmp.Compare(b.Longest, a.Longest), cmp.Compare(a.Root, b.Root))
 	})
 	return roots
 }

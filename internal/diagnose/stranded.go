@@ -50,8 +50,9 @@ func (d *diagnosis) stranded(kind *cluster.Kind, namespace string, records []clu
 		return f
 	}
 	n := &notes{}
-	n.sum("Namespace %s no longer exists, but it left %s of %s behind. It was probably forced through its finalizer.", namespace, count(len(records), "object"), kind.Resource())
-	n.see("Stranded: %s.", listed(names))
+	n.sum("Namespace %s no longer exists, but it left %s behind. It was probably forced through its finalizer.", namespace, count(len(records), kind.Name))
+	n.see("These %s are still stored in it: %s.", kind.Resource(), listed(names))
+	n.see("Nothing records when the namespace went, so the age is the most that it can be.")
 	n.see("They can be listed, but not changed, until a namespace of that name exists. Whoever next creates one inherits them.")
 	for _, record := range few(records) {
 		n.rests(kind, record.Metadata().Key)
@@ -59,7 +60,7 @@ func (d *diagnosis) stranded(kind *cluster.Kind, namespace string, records []clu
 	n.look("See what is there. Kinds that are not watched may be stranded too.", kubectl("get", kind.Resource(), "-n", namespace))
 	n.force("Finish the deletion properly: create the namespace again and delete it, so that its controller removes everything in it, the data of its claims included. "+
 		"If it then hangs, fix what holds it.",
-		kubectl("create", "namespace", "--", namespace)+" && "+kubectlOn("delete", "namespace", cluster.Key{Name: namespace}, "--wait=false"))
+		kubectl("create", "namespace", namespace)+" && "+kubectlOn("delete", "namespace", cluster.Key{Name: namespace}, "--wait=false"))
 	f.Explanation = n.done()
 	return f
 }

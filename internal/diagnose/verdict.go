@@ -97,7 +97,10 @@ func (d *diagnosis) settle(f *finding.Finding, v *verdict, now time.Time, thresh
 		return
 	}
 	if v.root.Shared() && !v.inherited && !v.muted {
-		threshold = min(threshold, rootThreshold(v.root))
+		threshold, f.Runbook = min(threshold, rootThreshold(v.root)), finding.AlertDeletionBlocked
+		if v.root.Type() == finding.RootNode {
+			f.Runbook = finding.AlertNodeHoldingPods
+		}
 	}
 	f.Stuck = f.Overdue >= threshold
 	d.roots.enter(f, v, 1)

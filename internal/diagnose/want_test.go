@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -95,7 +96,7 @@ func wantWords(t *testing.T, f *finding.Finding, wanted ...string) {
 	}
 }
 
-// wantSoundAdvice holds for every finding: it begins with a safe step, risk only grows, and its chain is in the report.
+// wantSoundAdvice holds for every finding: it begins with a safe step, risk only grows, its runbook has its cause, and its chain is in the report.
 func wantSoundAdvice(t *testing.T, r *finding.Report, f *finding.Finding) {
 	t.Helper()
 	if f.Summary == "" || len(f.Steps) == 0 || f.Steps[0].Risk != finding.RiskNone {
@@ -106,6 +107,9 @@ func wantSoundAdvice(t *testing.T, r *finding.Report, f *finding.Finding) {
 	}
 	if strings.Contains(wordsOf(f), "%!") {
 		t.Errorf("badly formatted:\n%s", wordsOf(f))
+	}
+	if page, err := os.ReadFile("../../runbooks/" + string(f.Runbook) + ".md"); err != nil || !strings.Contains(string(page), "# "+string(f.Cause)+"\n") {
+		t.Errorf("runbook %s has no section for %s: %v", f.Runbook, f.Cause, err)
 	}
 	for _, ref := range f.WaitsFor {
 		findingOf(t, r, ref.String())

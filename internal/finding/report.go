@@ -21,7 +21,7 @@ type Report struct {
 	Resources  []Resource
 	Stranded   []Stranded
 
-	// Roots are worst first: stuck before slow, then by the longest wait.
+	// Roots are worst first: stuck before slow, then by the longest wait, with stranded objects last.
 	Roots []RootSummary
 	// Nodes are those that are a root or are draining.
 	Nodes []NodeInfo
