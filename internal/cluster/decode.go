@@ -32,13 +32,18 @@ func itemOf(o metav1.Object, record Record) Item {
 func jsonDecoder[T any, P object[T]](shrink func(P) Record) decoder {
 	return decoder{json: func(data []byte) (Item, error) {
 		o := P(new(T))
-		// A field of the wrong type is skipped and the rest are read, so it costs only that detail.
-		var wrongType *json.UnmarshalTypeError
-		if err := json.Unmarshal(data, o); err != nil && !errors.As(err, &wrongType) {
+		err := json.Unmarshal(data, o)
+		if err != nil && !isWrongType(err) {
 			return Item{}, err
 		}
-		return itemOf(o, shrink(o)), nil
+		return itemOf(o, shrink(o)), err
 	}}
+}
+
+// isWrongType is true of the error for a field that was skipped while the rest were read.
+func isWrongType(err error) bool {
+	_, is := errors.AsType[*json.UnmarshalTypeError](err)
+	return is
 }
 
 func protoDecoder[T any, P message[T]](shrink func(P) Record) decoder {

@@ -180,8 +180,17 @@ func (k *Kind) Source() string {
 	return k.Plural
 }
 
-// FromJSON makes the record of one object. The data is not kept.
-func (k *Kind) FromJSON(data []byte) (Item, error) { return k.decoder.json(data) }
+// FromJSON makes the record of one object. The data is not kept. A field of the wrong type costs only that detail.
+func (k *Kind) FromJSON(data []byte) (Item, error) {
+	item, err := k.CheckJSON(data)
+	if isWrongType(err) {
+		return item, nil
+	}
+	return item, err
+}
+
+// CheckJSON is FromJSON, but beside the item it returns a *json.UnmarshalTypeError for the first field that was skipped.
+func (k *Kind) CheckJSON(data []byte) (Item, error) { return k.decoder.json(data) }
 
 // HasProtobuf reports whether FromProtobuf works for this kind.
 func (k *Kind) HasProtobuf() bool { return k.decoder.proto != nil }

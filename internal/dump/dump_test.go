@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -27,8 +28,13 @@ func around(before, after string) func(string) string {
 }
 
 var savedAs = map[string]func(string) string{
-	"as it is":         around("", ""),
-	"CRLF":             crlf,
+	"as it is": around("", ""),
+	"CRLF":     crlf,
+	"CR":       func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
+	"colours":  func(text string) string { return "\x1b[1;39m" + strings.ReplaceAll(text, ":", "\x1b[0m:") },
+	"Python's times": func(text string) string {
+		return regexp.MustCompile(`(-\d\d)T(\d\d:\d\d:\d\d)Z"`).ReplaceAllString(text, `$1 $2+0000"`)
+	},
 	"byte-order mark":  around("\ufeff", ""),
 	"UTF-16":           utf16(unicode.LittleEndian, unicode.UseBOM),
 	"big-endian":       utf16(unicode.BigEndian, unicode.UseBOM),
@@ -210,6 +216,14 @@ func TestBrokenFileIsNamedWithItsLine(t *testing.T) {
 				t.Errorf("a broken list covers %+v", coverage)
 			}
 		})
+	}
+}
+
+func TestAFieldOfTheWrongTypeIsNamedAndTheObjectKept(t *testing.T) {
+	t.Parallel()
+	d := pipe(t, "kind: pod\napiVersion: v1\nmetadata: {name: p}\nspec: {priority: high}\n")
+	if got := fmt.Sprint(names(d, "pods"), d.Problems); !strings.HasPrefix(got, `[p] [standard input:1: pod "p": spec.priority cannot be a string`) {
+		t.Errorf("pods and problems = %s", got)
 	}
 }
 

@@ -96,7 +96,7 @@ func (f *file) addItem(o *object, p piece) {
 	switch {
 	case o == nil:
 	case o.kind != groupKind{}:
-		f.add(o, f.list)
+		f.add(o, p, f.list)
 	case o.Metadata.Name != "":
 		f.untyped = append(f.untyped, p)
 		if f.untypedBytes += len(p.data); f.untypedBytes > f.limits.inMemory {
@@ -109,7 +109,10 @@ func (f *file) addItem(o *object, p piece) {
 	}
 }
 
-func (f *file) add(o *object, to *listing) {
+func (f *file) add(o *object, p piece, to *listing) {
+	if o.doubt != "" {
+		f.report(Problem{f.name, p.line, o.doubt})
+	}
 	f.keep(o)
 	if f.objects > f.limits.objects {
 		f.refuse(f.name, "%d objects", f.limits.objects)
@@ -124,7 +127,7 @@ func (f *file) addDocument(o *object, p piece) {
 	case strings.HasSuffix(o.Kind, "List") && o.Metadata.Name == "":
 		f.endList(o, p)
 	case o.kind != groupKind{}:
-		f.add(o, f.loose)
+		f.add(o, p, f.loose)
 	case p.gapAt > 0 && o.Kind == "" && o.APIVersion != "", f.list.objects > 0:
 		f.problem(max(p.line, p.lastLine), "the list has no kind; it may have been cut short")
 	case o.APIVersion != "" && o.Kind == "":
@@ -165,7 +168,7 @@ func (f *file) addTyped(item piece, t typeMeta) {
 	case o.kind == groupKind{}:
 		f.problem(item.line, fmt.Sprintf("neither item %q nor its list says what kind it is", o.Metadata.Name))
 	default:
-		f.add(o, f.list)
+		f.add(o, item, f.list)
 	}
 }
 

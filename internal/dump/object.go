@@ -1,10 +1,12 @@
 package dump
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -32,7 +34,7 @@ func (t typeMeta) resolve() (groupKind, *cluster.Kind) {
 	}
 	known := cmp.Or(aliases[gk], cluster.KnownKind(gk.group, gk.kind))
 	for _, k := range cluster.Kinds {
-		if known == nil && t.APIVersion == "" && k.Name == t.Kind && !k.Optional {
+		if known == nil && strings.EqualFold(k.Name, t.Kind) && (t.APIVersion == "" && !k.Optional || k.Group == gk.group) {
 			known = k
 		}
 	}
@@ -105,28 +107,40 @@ type object struct {
 	item cluster.Item
 	// version orders two copies of one object. It is 0 where it is not a number.
 	version uint64
+	// doubt names a field that had to be skipped.
+	doubt string
 }
 
 // anyKind decodes the kinds that the product does not know. It keeps metadata, and never a Secret's or ConfigMap's data.
 var anyKind = cluster.NewKind("", "", "", "", true)
 
+// looseTimes are those that Python's YAML and other tools write, with a space for the T or no colon in the offset.
+var looseTimes = regexp.MustCompile(`"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d(?:\.\d+)?) ?(?:Z|([+-]\d\d):?(\d\d))"`)
+
 // decode reads an object. listed is the type that its list gives to its items, if any.
 func decode(data []byte, listed typeMeta) (*object, error) {
+	o, err := decodeAsIs(data, listed)
+	if _, badTime := errors.AsType[*time.ParseError](err); !badTime {
+		return o, err
+	}
+	return decodeAsIs(looseTimes.ReplaceAllFunc(data, func(loose []byte) []byte {
+		form := `"${1}T${2}${3}:${4}"`
+		if bytes.HasSuffix(loose, []byte(`Z"`)) {
+			form = `"${1}T${2}Z"`
+		}
+		return looseTimes.ReplaceAll(loose, []byte(form))
+	}), listed)
+}
+
+func decodeAsIs(data []byte, listed typeMeta) (*object, error) {
 	o := &object{}
-	err := json.Unmarshal(data, &o.header)
-	// Any kind may have a field of these names with another type, but metadata is the same everywhere.
-	wrongType, ok := errors.AsType[*json.UnmarshalTypeError](err)
-	switch {
-	case ok && strings.HasPrefix(wrongType.Field, "Metadata.") && o.Kind != "":
-		return nil, fmt.Errorf("%s %q: %s cannot be a %s", o.Kind, o.Metadata.Name, lowerFirsts(wrongType.Field), wrongType.Value)
-	case err != nil && !ok:
+	// Any kind may have a field of the header's names with another type.
+	if err := json.Unmarshal(data, &o.header); err != nil && wrongType(err) == nil {
 		return nil, err
 	}
 	o.APIVersion, o.Kind = cmp.Or(o.APIVersion, listed.APIVersion), cmp.Or(o.Kind, listed.Kind)
-	if o.Kind == "" {
-		if guess := o.guessKind(); guess != nil {
-			o.typeMeta = typeMeta{Kind: guess.Name}
-		}
+	if guess := o.guessKind(); o.Kind == "" && guess != nil {
+		o.typeMeta = typeMeta{Kind: guess.Name}
 	}
 	gk, known := o.resolve()
 	if known != nil && o.Metadata.Name == "" {
@@ -135,19 +149,23 @@ func decode(data []byte, listed typeMeta) (*object, error) {
 	if o.Kind == "" || o.Metadata.Name == "" {
 		return o, nil
 	}
-	if o.item, err = cmp.Or(known, anyKind).FromJSON(data); err != nil {
+	var err error
+	o.item, err = cmp.Or(known, anyKind).CheckJSON(data)
+	switch wrong := wrongType(err); {
+	case err != nil && (wrong == nil || o.item.Name == ""):
 		return nil, fmt.Errorf("%s %q: %w", o.Kind, o.Metadata.Name, err)
+	case wrong != nil && strings.Contains(wrong.Field, "metadata.deletion"):
+		return nil, fmt.Errorf("%s %q: %s cannot be a %s", o.Kind, o.Metadata.Name, wrong.Field, wrong.Value)
+	case wrong != nil && known != nil && known.HasProtobuf() && wrong.Field != "metadata.resourceVersion":
+		// The API server checks a built-in kind's types, so the file was edited. Other kinds differ by version.
+		o.doubt = fmt.Sprintf("%s %q: %s cannot be a %s; the object is read without it", o.Kind, o.Metadata.Name, wrong.Field, wrong.Value)
 	}
 	o.kind = gk
 	o.version, _ = strconv.ParseUint(strings.Trim(string(o.Metadata.ResourceVersion), `"`), 10, 64)
 	return o, nil
 }
 
-// lowerFirsts turns a path of Go fields into the API's spelling.
-func lowerFirsts(fields string) string {
-	parts := strings.Split(fields, ".")
-	for i, part := range parts {
-		parts[i] = strings.ToLower(part[:1]) + part[1:]
-	}
-	return strings.Join(parts, ".")
+func wrongType(err error) *json.UnmarshalTypeError {
+	wrong, _ := errors.AsType[*json.UnmarshalTypeError](err)
+	return wrong
 }

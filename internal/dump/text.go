@@ -7,9 +7,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 var (
@@ -50,7 +47,7 @@ type scanner struct {
 }
 
 func (c *collector) scan(from source, in *bufio.Reader) {
-	s := &scanner{in: bufio.NewReader(toUTF8(in)), file: c.newFile(from), line: 1}
+	s := &scanner{in: toPlain(bufio.NewReader(toUTF8(in))), file: c.newFile(from), line: 1}
 	if err := s.run(); err != nil {
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			err = errCutShort
@@ -58,24 +55,6 @@ func (c *collector) scan(from source, in *bufio.Reader) {
 		s.file.fail(s.line, err.Error())
 	}
 	s.file.close()
-}
-
-// toUTF8 undoes the UTF-16 that PowerShell's ">" writes. Text starts with
-// ASCII, so the place of a zero byte gives the order even without a mark.
-func toUTF8(in *bufio.Reader) io.Reader {
-	head, _ := in.Peek(2)
-	var order unicode.Endianness
-	switch {
-	case len(head) < 2:
-		return in
-	case string(head) == "\xff\xfe" || (head[0] != 0 && head[1] == 0):
-		order = unicode.LittleEndian
-	case string(head) == "\xfe\xff" || (head[0] == 0 && head[1] != 0):
-		order = unicode.BigEndian
-	default:
-		return in
-	}
-	return transform.NewReader(in, unicode.UTF16(order, unicode.UseBOM).NewDecoder())
 }
 
 func (s *scanner) run() error {

@@ -1,0 +1,75 @@
+package dump
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// toUTF8 undoes the UTF-16 that PowerShell's ">" writes. Text starts with
+// ASCII, so the place of a zero byte gives the order even without a mark.
+func toUTF8(in *bufio.Reader) io.Reader {
+	head, _ := in.Peek(2)
+	var order unicode.Endianness
+	switch {
+	case len(head) < 2:
+		return in
+	case string(head) == "\xff\xfe" || (head[0] != 0 && head[1] == 0):
+		order = unicode.LittleEndian
+	case string(head) == "\xfe\xff" || (head[0] == 0 && head[1] != 0):
+		order = unicode.BigEndian
+	default:
+		return in
+	}
+	return transform.NewReader(in, unicode.UTF16(order, unicode.UseBOM).NewDecoder())
+}
+
+const escape = 0x1b
+
+// toPlain undoes colours, and lines that end in CR alone. Few files have either, and those show it early.
+func toPlain(in *bufio.Reader) *bufio.Reader {
+	head := peek(in)
+	p := &plainer{bareCR: bytes.Contains(head, []byte("\r")) && !bytes.Contains(head, []byte("\n"))}
+	if !p.bareCR && !bytes.Contains(head, []byte{escape}) {
+		return in
+	}
+	p.in = in
+	return bufio.NewReader(p)
+}
+
+type plainer struct {
+	in     *bufio.Reader
+	bareCR bool
+}
+
+func (p *plainer) Read(out []byte) (n int, err error) {
+	for n < len(out) {
+		b, err := p.in.ReadByte()
+		switch {
+		case err != nil:
+			return n, err
+		case b == escape:
+			p.skipSequence()
+			continue
+		case b == '\r' && p.bareCR:
+			b = '\n'
+		}
+		out[n] = b
+		n++
+	}
+	return n, nil
+}
+
+// skipSequence drops the rest of a control sequence, such as "[1;34m". YAML and JSON allow no raw escape.
+func (p *plainer) skipSequence() {
+	const longest = 32
+	ahead, _ := p.in.Peek(longest)
+	if bytes.HasPrefix(ahead, []byte("[")) {
+		if end := bytes.IndexFunc(ahead[1:], func(r rune) bool { return r >= '@' && r <= '~' }); end >= 0 {
+			_, _ = p.in.Discard(end + 2)
+		}
+	}
+}
