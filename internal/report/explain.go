@@ -68,22 +68,27 @@ func (v *View) write(w io.Writer, f format) error {
 			explainEntry(f, e)
 		}
 	}
-	explainGroups(f, v.Stuck, bad)
+	v.explainGroups(f, v.Stuck, bad)
+	explainRootless(f, v.unfocused(v.Rootless))
 	if len(v.Slow) > 0 {
 		f.heading("Slow, but not stuck yet", worrying)
 		listRoots(f, v.Slow)
 		// Beside something stuck, they would only bury it.
 		if len(v.Stuck) == 0 || v.Scope != "" {
-			explainGroups(f, v.Slow, worrying)
+			v.explainGroups(f, v.Slow, worrying)
 		}
 	}
-	listCalm(f, slices.DeleteFunc(slices.Clone(v.Calm), func(e *Entry) bool { return slices.Contains(v.Focus, e) }))
+	listCalm(f, v.unfocused(v.Calm))
 	listGaps(f, v.Gaps)
 	if len(v.Entries) > 1 && v.Scope == "" {
 		f.note("For one object or root: explain KIND/NAME. For every object: -o json.")
 	}
 	_, err := io.WriteString(w, f.String())
 	return err
+}
+
+func (v *View) unfocused(entries []*Entry) []*Entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return slices.Contains(v.Focus, e) })
 }
 
 func (v *View) tone() tone {
@@ -110,17 +115,17 @@ func listRoots(f format, groups []*Group) {
 	}
 }
 
-func explainGroups(f format, groups []*Group, t tone) {
+func (v *View) explainGroups(f format, groups []*Group, t tone) {
 	shown, rest := varied(groups, mostExplained, (*Group).flavour)
 	for _, g := range shown {
-		explainGroup(f, g, t)
+		v.explainGroup(f, g, t)
 	}
 	if len(rest) > 0 {
 		f.note(fmt.Sprintf("The explanation is left out for %s. To see one: explain %s", prose.Count(len(rest), "more root"), rest[0].Root))
 	}
 }
 
-func explainGroup(f format, g *Group, t tone) {
+func (v *View) explainGroup(f format, g *Group, t tone) {
 	f.heading(string(g.Root), t)
 	f.paragraph(g.Summary())
 	if g.Behind() == "" {
@@ -131,13 +136,23 @@ func explainGroup(f format, g *Group, t tone) {
 		return
 	}
 	advise(f, g.Lead)
-	if others := g.Others(); len(others) > 0 {
+	if others := v.unfocused(g.Others()); len(others) > 0 {
 		items := make([]string, len(others))
 		for i, e := range others {
-			items[i] = e.Ref.String() + ": " + e.Summary
+			items[i] = e.Summary + " For more: explain " + e.target()
 		}
 		f.label("Also waiting")
 		f.bullets(items)
+	}
+}
+
+func explainRootless(f format, entries []*Entry) {
+	shown, rest := varied(entries, mostExplained, (*Entry).flavour)
+	for _, e := range shown {
+		explainEntry(f, e)
+	}
+	if len(rest) > 0 {
+		f.note("Stuck too, with no root: " + tally(rest) + ".")
 	}
 }
 
@@ -185,15 +200,8 @@ func listCalm(f format, entries []*Entry) {
 	rows := make([][]string, len(shown))
 	for i, e := range shown {
 		rows[i] = []string{e.Ref.String(), e.Status()}
-		if e.Stuck {
-			rows[i][1] += " (stuck)"
-		}
 	}
-	if anyStuck(entries) {
-		f.heading("Waiting on no root", bad)
-	} else {
-		f.heading("Not stuck", plain)
-	}
+	f.heading("Not stuck", plain)
 	f.table([]string{"Object", "Status"}, rows)
 	if len(rest) > 0 {
 		f.note("And " + tally(rest) + ".")
@@ -206,7 +214,12 @@ func listGaps(f format, gaps []finding.Gap) {
 	}
 	rows := make([][]string, len(gaps))
 	for i, gap := range gaps {
-		rows[i] = []string{gap.Resource, gap.Costs, gap.Reason}
+		resource := gap.Resource
+		if strings.HasSuffix(resource, ".k8s.io") {
+			// kubectl needs no group for these, and it would double the table's width.
+			resource, _, _ = strings.Cut(resource, ".")
+		}
+		rows[i] = []string{resource, gap.Costs, gap.Reason}
 	}
 	f.heading("What could not be read", worrying)
 	f.table([]string{"Kind", "Cannot tell", "Why"}, rows)

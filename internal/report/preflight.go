@@ -162,8 +162,7 @@ func (p *Preflight) WriteText(w io.Writer, terminal Terminal) error {
 	for _, o := range p.Obstacles() {
 		t.heading(string(o.Root), bad)
 		t.paragraph(o.Summary)
-		t.note("Cause: " + string(o.Cause) + ".")
-		t.label("Blocks")
+		t.note("Cause: " + string(o.Cause) + ". It blocks:")
 		t.bullets(o.Blocks())
 		if o.Fix != nil {
 			t.label("Smallest change")

@@ -96,6 +96,15 @@ func TestASecondRootDoesNotBorrowTheFirstOnesAdvice(t *testing.T) {
 	}
 }
 
+func TestWhatIsStuckWithNoRootIsExplained(t *testing.T) {
+	r := reporttest.Empty()
+	r.Drains = []finding.Drain{reporttest.IdleDrain()}
+	got := textOf(t, New(r), Terminal{})
+	if !strings.HasPrefix(got, "1 object stuck.") || !strings.Contains(got, "Wake the drainer.") || strings.Contains(got, "Not stuck") {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
 func TestHeadlines(t *testing.T) {
 	blind, partial, slow := reporttest.Empty(), reporttest.Empty(), reporttest.Crowd(1, 1)
 	blind.Covered = nil

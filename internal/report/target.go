@@ -26,10 +26,11 @@ var aliases = map[string]*cluster.Kind{
 	"ds": cluster.DaemonSets, "drain": cluster.Nodes, "pruner": cluster.Pods,
 }
 
-// rootTypes are the kinds whose roots are not written with their resource.
-var rootTypes = map[*cluster.Kind]string{
-	cluster.Pods: finding.RootPod, cluster.Nodes: finding.RootNode, cluster.Namespaces: finding.RootNamespace,
-	cluster.Budgets: finding.RootPDB, cluster.APIServices: finding.RootAPIService, cluster.CRDs: finding.RootCRD,
+// rootTypes are the resources that a root writes more briefly.
+var rootTypes = map[string]string{
+	cluster.Pods.Resource(): finding.RootPod, cluster.Nodes.Resource(): finding.RootNode,
+	cluster.Namespaces.Resource(): finding.RootNamespace, cluster.Budgets.Resource(): finding.RootPDB,
+	cluster.APIServices.Resource(): finding.RootAPIService, cluster.CRDs.Resource(): finding.RootCRD,
 }
 
 // ParseTarget reads KIND/NAME or KIND/NAMESPACE/NAME. Either argument may be empty.
@@ -59,6 +60,16 @@ func ParseTarget(text, namespace string) (Target, error) {
 		}
 	}
 	return t, nil
+}
+
+// target is how to ask explain about the entry.
+func (e *Entry) target() string {
+	return string(rootOf(e.Resource, cluster.Key{Namespace: e.Namespace, Name: e.Name}))
+}
+
+// rootOf is the object's name as a root.
+func rootOf(resource string, key cluster.Key) finding.Root {
+	return finding.NewRoot(cmp.Or(rootTypes[resource], resource), key.Namespace, key.Name)
 }
 
 // isAbstract reports whether the target is a root that is no API object.
@@ -171,7 +182,7 @@ func (v *View) selectObject(kind *cluster.Kind, key cluster.Key) *View {
 	named := func(e *Entry) bool {
 		return e.Resource == resource && e.Namespace == key.Namespace && e.Name == key.Name
 	}
-	root := finding.NewRoot(cmp.Or(rootTypes[kind], resource), key.Namespace, key.Name)
+	root := rootOf(resource, key)
 	narrowed := v.narrow(func(e *Entry) bool {
 		return named(e) || (kind == cluster.Namespaces && e.Namespace == key.Name) || (kind == cluster.Nodes && e.Node == key.Name)
 	}, []finding.Root{root})

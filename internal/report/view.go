@@ -27,7 +27,9 @@ type View struct {
 	Entries []*Entry
 	// Stuck and Slow are the roots past an alert's threshold and those short of it, the worst first.
 	Stuck, Slow []*Group
-	// Calm are the entries that wait on no root: inside their grace, merely cordoned, or ignored.
+	// Rootless are stuck with nothing in their way, such as a drain whose drainer does nothing.
+	Rootless []*Entry
+	// Calm are the other entries that wait on no root: inside their grace, merely cordoned, or ignored.
 	Calm []*Entry
 	// Focus are the entries that were asked for by name.
 	Focus []*Entry
@@ -62,7 +64,7 @@ func (v *View) arrange(entries []*Entry, wanted func(finding.Root) bool) {
 			members[root] = append(members[root], e)
 		}
 	}
-	v.Entries, v.Stuck, v.Slow = entries, nil, nil
+	v.Entries, v.Stuck, v.Slow, v.Rootless, v.Calm = entries, nil, nil, nil, nil
 	grouped := make(map[*Entry]bool, len(entries))
 	for _, summary := range v.report.Roots {
 		if len(members[summary.Root]) == 0 || !wanted(summary.Root) {
@@ -78,7 +80,15 @@ func (v *View) arrange(entries []*Entry, wanted func(finding.Root) bool) {
 			v.Slow = append(v.Slow, g)
 		}
 	}
-	v.Calm = slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return grouped[e] })
+	for _, e := range entries {
+		switch {
+		case grouped[e]:
+		case e.Stuck:
+			v.Rootless = append(v.Rootless, e)
+		default:
+			v.Calm = append(v.Calm, e)
+		}
+	}
 }
 
 func newGroup(summary finding.RootSummary, members []*Entry) *Group {

@@ -13,7 +13,8 @@ import (
 
 // roots is the front page: a list, and one root or object in full.
 type roots struct {
-	Groups []*report.Group
+	Groups   []*report.Group
+	Rootless []*report.Entry
 	// Group and Entry are what is shown in full. Either may be nil.
 	Group *report.Group
 	Entry *report.Entry
@@ -31,6 +32,10 @@ func (*server) fillRoots(p *page) {
 		p.Group = groups[at]
 	}
 	p.Groups = paginate(p, groups, max(at, 0))
+	p.Rootless = p.View.Rootless[:min(len(p.View.Rootless), pageSize)]
+	if !p.Chosen && len(p.Rootless) > 0 {
+		p.Group, object = nil, idOf(p.Rootless[0])
+	}
 
 	entries := p.All.Entries
 	if p.Group != nil {

@@ -49,6 +49,8 @@ func TestAnswers(t *testing.T) {
 	crowd.Evidence = shelf{"node/n1"}
 	blind := showing(&finding.Report{Time: time.Now()})
 	blind.Preflight = func() ([]finding.NodePreflight, error) { return nil, errors.New("budgets cannot be read") }
+	idle := showing(reporttest.Empty())
+	idle.Report().Drains = []finding.Drain{reporttest.IdleDrain()}
 	for _, c := range []struct {
 		options    Options
 		url        string
@@ -72,6 +74,7 @@ func TestAnswers(t *testing.T) {
 		{crowd, "/preflight", 200, "turned off", "would drain now"},
 		{crowd, "/runbooks/TeardownPodStuck", 200, `id="finalizer"`, "no such"},
 		{crowd, "/elsewhere", 404, "not found", "<"},
+		{idle, "/", 200, "Wake the drainer.", "Nothing"},
 		{blind, "/", 200, "Cannot tell what is stuck", "Nothing"},
 		{blind, "/api/v1/findings", 200, `"podsRead": false`, "null"},
 		{blind, "/preflight", 200, "budgets cannot be read", "would drain now"},

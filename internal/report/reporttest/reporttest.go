@@ -47,6 +47,13 @@ func stuck(kind, namespace, name string, cause finding.Cause, root finding.Root)
 	}
 }
 
+// IdleDrain is stuck, and has no root.
+func IdleDrain() finding.Drain {
+	f := stuck(finding.KindDrain, "", "asleep", "", "")
+	f.Steps = []finding.Step{{Text: "Wake the drainer.", Risk: finding.RiskNone}}
+	return finding.Drain{Finding: f, Drainer: finding.MCO, State: finding.Idle, Idle: time.Hour, Attempts: 1}
+}
+
 // Hostile has Markup wherever text can come from a cluster or a file.
 func Hostile() *finding.Report {
 	const m = Markup
