@@ -88,7 +88,9 @@ func (s *source) explain(g *globals, target report.Target) (view *report.View, e
 			r = s.dump.Restore(r)
 		}
 		view = report.New(r)
-		view.Origin, view.Gaps = s.origin, slices.Concat(view.Gaps, s.damage())
+		// A bundle about a claim or a budget lacks nothing for having no pod.
+		view.Blind = view.Blind && (s.dump == nil || !s.dump.IsEvidence())
+		view.Origin, view.Gaps = s.origin(), slices.Concat(view.Gaps, s.damage())
 		view, err = view.Select(snapshot, target)
 	})
 	return view, err

@@ -47,7 +47,7 @@ func preflight(ctx context.Context, g *globals, f *preflightFlags) error {
 	if s.dump != nil && s.dump.IsEvidence() {
 		return errors.New("a bundle of evidence holds only what one root involves, so it cannot say whether a node would drain; open it with explain")
 	}
-	verdicts := &report.Preflight{Time: s.now, Origin: s.origin}
+	verdicts := &report.Preflight{Time: s.now, Origin: s.origin()}
 	s.store.Read(func(snapshot *cluster.Snapshot) {
 		verdicts.Nodes, err = diagnose.Preflight(snapshot, s.now, diagnose.Options{Catalog: g.catalog}, f.nodes, selector)
 	})

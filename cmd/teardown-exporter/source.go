@@ -37,10 +37,14 @@ func addSourceFlags(cmd *kingpin.CmdClause) *sourceFlags {
 type source struct {
 	store *cluster.Store
 	now   time.Time
-	// origin tells the reader where the data and the time come from.
-	origin string
-	client *watch.Client
-	dump   *dump.Dump
+	// place and clock tell the reader where the data and the time come from.
+	place, clock string
+	client       *watch.Client
+	dump         *dump.Dump
+}
+
+func (s *source) origin() string {
+	return fmt.Sprintf("From %s; the time goes by %s.", s.place, s.clock)
 }
 
 // open reads the source. On a live cluster, namespace is where to look for what may not be listed everywhere.
@@ -58,7 +62,7 @@ func (f *sourceFlags) open(ctx context.Context, g *globals, kinds []*cluster.Kin
 		s, err = openCluster(ctx, g, kinds, namespace)
 	}
 	if err == nil && f.now != "" {
-		s.now, s.origin = now, s.origin+" The time is that of --now."
+		s.now, s.clock = now, "--now"
 	}
 	return s, err
 }
@@ -80,7 +84,7 @@ func openCluster(ctx context.Context, g *globals, kinds []*cluster.Kind, namespa
 	}
 	// The API server stamped the objects, and a laptop's clock may be off.
 	skew, _ := client.ClockSkew()
-	return &source{store: store, now: time.Now().Add(-skew), origin: "From the live cluster.", client: client}, nil
+	return &source{store: store, now: time.Now().Add(-skew), place: "the live cluster", clock: "the API server's clock", client: client}, nil
 }
 
 func openDump(ctx context.Context, g *globals, path string) (*source, error) {
@@ -110,6 +114,5 @@ func openDump(ctx context.Context, g *globals, path string) (*source, error) {
 	if more := len(d.Problems) - mostProblems; more > 0 {
 		fmt.Fprintln(g.stderr, "warning: and", prose.Count(more, "more problem"))
 	}
-	origin := fmt.Sprintf("From a dump taken at %s, going by %s.", prose.Time(d.Taken), d.TakenFrom)
-	return &source{store: d.Store, now: d.Taken, origin: origin, dump: d}, nil
+	return &source{store: d.Store, now: d.Taken, place: "a dump", clock: d.TakenFrom, dump: d}, nil
 }

@@ -38,7 +38,7 @@ func (g *Group) Chain() Chain {
 		}
 		parents[e], waiters[parent] = parent, append(waiters[parent], e)
 	}
-	return waiters.draw(nil, 0)
+	return waiters.draw(nil, 0, g.absent...)
 }
 
 // descends reports whether e is at or below ancestor. Owner references can form a loop.
@@ -52,7 +52,7 @@ func descends(parents map[*Entry]*Entry, e, ancestor *Entry) bool {
 // tree lists who waits for each entry. The nil entry is the root.
 type tree map[*Entry][]*Entry
 
-func (t tree) draw(parent *Entry, depth int) Chain {
+func (t tree) draw(parent *Entry, depth int, absent ...*Entry) Chain {
 	width := 0
 	if depth < len(chainWidths) {
 		width = chainWidths[depth]
@@ -65,7 +65,7 @@ func (t tree) draw(parent *Entry, depth int) Chain {
 	for i := 0; i < len(hidden); i++ {
 		hidden = append(hidden, t[hidden[i]]...)
 	}
-	c.More = tally(hidden)
+	c.More = tally(append(hidden, absent...))
 	return c
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -96,7 +97,7 @@ func (v *View) WriteJSON(w io.Writer) error {
 	}
 	for _, g := range v.Groups() {
 		root := rootJSON{
-			Root: g.Root, Cause: g.Lead.Cause, Kinds: countKinds(g.Members), Stuck: g.Stuck,
+			Root: g.Root, Cause: g.Lead.Cause, Kinds: countKinds(slices.Concat(g.Members, g.absent)), Stuck: g.Stuck,
 			OverdueSeconds: seconds(g.Lead.Overdue), Lead: g.Lead.Ref,
 		}
 		for _, n := range root.Kinds {

@@ -61,6 +61,17 @@ func TestChain(t *testing.T) {
 	}
 }
 
+func TestATrimmedReportKeepsItsTotals(t *testing.T) {
+	r := reporttest.Crowd(1, 6)
+	r.Roots[0].Objects = map[string]int{finding.KindPod: 1000, finding.KindNamespace: 6}
+	v := New(r)
+	got := []string{v.Headline(), v.Stuck[0].Holds(), v.Stuck[0].Chain().More}
+	want := []string{"At least 12 objects stuck, 1 root to fix.", "1000 Pods and 6 Namespaces", "995 Pods and 1 Namespace"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestALoopEndsTheChain(t *testing.T) {
 	r := reporttest.Crowd(1, 1)
 	r.Pods[0].WaitsFor = []finding.Ref{r.Namespaces[0].Ref, r.Pods[0].Ref}

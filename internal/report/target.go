@@ -136,6 +136,30 @@ func hasAny(s *cluster.Snapshot, kind *cluster.Kind) bool {
 // Select narrows the view to the target and what it waits for. The snapshot is the one that was
 // diagnosed: it tells a healthy object, which is no error, from one that is not there.
 func (v *View) Select(s *cluster.Snapshot, t Target) (*View, error) {
+	selected := *v
+	selected.Gaps = gapsIn(s, t.Namespace, v.Gaps)
+	return selected.selectTarget(s, t)
+}
+
+// gapsIn drops the gaps that do not touch a namespace. Of the others, it says what was read all the same.
+func gapsIn(s *cluster.Snapshot, namespace string, gaps []finding.Gap) []finding.Gap {
+	var left []finding.Gap
+	for _, gap := range gaps {
+		var read []string
+		if kind := s.KindOf(gap.Resource); kind != nil {
+			read = s.Coverage(kind).Namespaces
+		}
+		if len(read) > 0 {
+			gap.Reason += "; read in " + prose.List(read, mostKinds)
+		}
+		if !slices.Contains(read, namespace) {
+			left = append(left, gap)
+		}
+	}
+	return left
+}
+
+func (v *View) selectTarget(s *cluster.Snapshot, t Target) (*View, error) {
 	switch {
 	case t == Target{}:
 		return v, nil

@@ -4,6 +4,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -47,13 +48,28 @@ type Group struct {
 	// Lead is the member whose explanation speaks for the root.
 	Lead    *Entry
 	Members []*Entry
+	// absent stand for objects that the report counts but has no finding of, as in a trimmed bundle of evidence.
+	absent []*Entry
+	totals map[string]int
 }
 
 // New arranges a whole report.
 func New(r *finding.Report) *View {
 	v := &View{Time: r.Time, Blind: !r.Covered[finding.Pods], Gaps: r.Gaps, Nodes: r.Nodes, report: r}
 	v.arrange(entriesOf(r), func(finding.Root) bool { return true })
+	for _, g := range v.Groups() {
+		g.countAbsent()
+	}
 	return v
+}
+
+func (g *Group) countAbsent() {
+	present := countKinds(g.Members)
+	for _, kind := range slices.Sorted(maps.Keys(g.totals)) {
+		if n := g.totals[kind] - present[kind]; n > 0 {
+			g.absent = append(g.absent, &Entry{Finding: &finding.Finding{Ref: finding.Ref{Kind: kind}}, Count: n})
+		}
+	}
 }
 
 // arrange fills the view with entries, under those of their roots that are wanted.
@@ -92,7 +108,7 @@ func (v *View) arrange(entries []*Entry, wanted func(finding.Root) bool) {
 }
 
 func newGroup(summary finding.RootSummary, members []*Entry) *Group {
-	g := &Group{Root: summary.Root, Members: members, Stuck: summary.Stuck && anyStuck(members)}
+	g := &Group{Root: summary.Root, Members: members, totals: summary.Objects, Stuck: summary.Stuck && anyStuck(members)}
 	// Where a narrowed view has lost the report's lead, the entry nearest to the root takes its place.
 	g.Lead = slices.MinFunc(members, func(a, b *Entry) int {
 		return cmp.Or(
@@ -123,6 +139,8 @@ func (v *View) Headline() string {
 		}
 	}
 	switch {
+	case slices.ContainsFunc(v.Stuck, func(g *Group) bool { return len(g.absent) > 0 }):
+		return fmt.Sprintf("At least %s stuck%s, %s to fix.", prose.Count(stuck, "object"), scope, prose.Count(len(v.Stuck), "root"))
 	case len(v.Stuck) > 0:
 		return fmt.Sprintf("%s stuck%s, %s to fix.", prose.Count(stuck, "object"), scope, prose.Count(len(v.Stuck), "root"))
 	case stuck > 0:
@@ -162,6 +180,11 @@ func (v *View) narrow(chosen func(*Entry) bool, roots []finding.Root) *View {
 	narrowed.arrange(slices.DeleteFunc(slices.Clone(v.Entries), func(e *Entry) bool {
 		return !kept[e] && !slices.ContainsFunc(e.roots(), func(root finding.Root) bool { return slices.Contains(roots, root) })
 	}), func(root finding.Root) bool { return wanted[root] })
+	for _, g := range narrowed.Groups() {
+		if slices.Contains(roots, g.Root) {
+			g.countAbsent()
+		}
+	}
 
 	nodes := map[string]bool{}
 	for _, e := range narrowed.Entries {
@@ -200,7 +223,7 @@ func indexByRef(entries []*Entry) map[finding.Ref]*Entry {
 }
 
 // Holds counts what waits on the root, by kind.
-func (g *Group) Holds() string { return tally(g.Members) }
+func (g *Group) Holds() string { return tally(slices.Concat(g.Members, g.absent)) }
 
 // Behind is the root that comes before this one for everything that waits on it. It is usually empty.
 // Where it is not, the lead's explanation is about that root and not this one.

@@ -45,15 +45,16 @@ func (t tab) pattern() string { return strings.Replace(t.Path, "./", "{$}", 1) }
 var templateFiles embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"line":     func(text any) string { return prose.Line(fmt.Sprint(text)) },
-	"lines":    func(text string) string { return strings.Join(prose.Lines(text), "\n") },
-	"duration": prose.Duration,
-	"time":     prose.Time,
-	"count":    prose.Count,
-	"risk":     report.RiskLabel,
-	"segment":  url.PathEscape,
-	"size":     func(bytes int64) string { return fmt.Sprintf("%.1f KiB", float64(bytes)/1024) },
-	"chain":    func(p *page, c report.Chain, root string) chainOn { return chainOn{p, c, root} },
+	"line":      func(text any) string { return prose.Line(fmt.Sprint(text)) },
+	"lines":     func(text string) string { return strings.Join(prose.Lines(text), "\n") },
+	"multiline": func(text string) bool { return len(prose.Lines(text)) > 1 },
+	"duration":  prose.Duration,
+	"time":      prose.Time,
+	"count":     prose.Count,
+	"risk":      report.RiskLabel,
+	"segment":   url.PathEscape,
+	"size":      func(bytes int64) string { return fmt.Sprintf("%.1f KiB", float64(bytes)/1024) },
+	"chain":     func(p *page, c report.Chain, root string) chainOn { return chainOn{p, c, root} },
 }).ParseFS(templateFiles, "templates/*.html"))
 
 // chainOn hands the page down to a template that calls itself.

@@ -87,19 +87,22 @@ func (*server) fillDrains(p *page) {
 		return cmp.Compare(slices.Index(drainOrder, a.Drain.State), slices.Index(drainOrder, b.Drain.State))
 	})
 	for _, e := range paginate(p, entries, 0) {
-		p.Drains = append(p.Drains, drain{e, layOut(e.Drain.Timeline, p.All.Time)})
+		p.Drains = append(p.Drains, drain{e, layOut(e.Drain, p.All.Time)})
 	}
 }
 
-func layOut(timeline []finding.Span, now time.Time) []span {
-	percent := func(d time.Duration) string {
-		return fmt.Sprintf("%.2f%%", 100*d.Seconds()/max(now.Sub(timeline[0].Start).Seconds(), 1))
+// layOut leaves a gap for the part of the drain that came before the exporter saw it.
+func layOut(d *finding.Drain, now time.Time) []span {
+	if len(d.Timeline) == 0 {
+		return nil
 	}
-	spans := make([]span, len(timeline))
+	whole := max(now.Sub(d.Timeline[0].Start), d.Age, time.Second)
+	percent := func(part time.Duration) string { return fmt.Sprintf("%.2f%%", 100*part.Seconds()/whole.Seconds()) }
+	spans := make([]span, len(d.Timeline))
 	end := now
-	for i, s := range slices.Backward(timeline) {
+	for i, s := range slices.Backward(d.Timeline) {
 		length := max(end.Sub(s.Start), 0)
-		spans[i], end = span{s, length, percent(s.Start.Sub(timeline[0].Start)), percent(length)}, s.Start
+		spans[i], end = span{s, length, percent(whole - now.Sub(s.Start)), percent(length)}, s.Start
 	}
 	return spans
 }

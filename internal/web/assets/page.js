@@ -3,6 +3,7 @@
 "use strict";
 
 const refreshEvery = 10_000;
+const mostPutOff = 6;
 const typingPause = 200;
 const byId = (id) => document.getElementById(id);
 const filter = byId("filter");
@@ -48,7 +49,7 @@ function rememberFocus() {
   };
 }
 
-async function open(link) {
+async function follow(link) {
   history.pushState(null, "", link.href);
   await load();
   if (byId("detail")?.getBoundingClientRect().top < 0) window.scrollTo(0, 0);
@@ -104,7 +105,7 @@ document.addEventListener("click", (event) => {
   if (button) copy(button);
   if (link && !modified(event) && !event.shiftKey) {
     event.preventDefault();
-    open(link);
+    follow(link);
   }
 });
 
@@ -131,9 +132,12 @@ window.addEventListener("popstate", () => {
   load();
 });
 
-// A refresh would take away text that is being selected.
+// A refresh takes away text that is selected, so it waits for that, but not for ever.
+let putOff = 0;
 async function refresh() {
-  if (!paused.checked && !document.hidden && getSelection().isCollapsed) await load();
+  if (paused.checked || document.hidden || (!getSelection().isCollapsed && ++putOff < mostPutOff)) return;
+  putOff = 0;
+  await load();
 }
 async function keepFresh() {
   await refresh();

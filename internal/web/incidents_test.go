@@ -1,0 +1,92 @@
+package web
+
+import (
+	"html"
+	"net/http"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/diagnose"
+	"github.com/teardown-exporter/teardown-exporter/internal/dump"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/incident"
+)
+
+func showingTheDemo(t *testing.T) (o Options) {
+	t.Helper()
+	store := cluster.NewStore(nil)
+	objects, err := incident.Objects(incident.Reference, incident.Demo...)
+	if err == nil {
+		err = dump.Load(store, objects)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	store.Read(func(s *cluster.Snapshot) {
+		o = showing(diagnose.Run(s, nil, incident.Reference, diagnose.Options{Explain: true}))
+		nodes, err := diagnose.Preflight(s, incident.Reference, diagnose.Options{}, nil, nil)
+		o.Preflight = func() ([]finding.NodePreflight, error) { return nodes, err }
+	})
+	o.Demo, o.Evidence = true, shelf{"node/ci-worker-1"}
+	return o
+}
+
+var hrefs = regexp.MustCompile(`(?:href|src)="([^"#][^"]*)"`)
+
+func TestEveryLinkLeadsSomewhere(t *testing.T) {
+	o := showingTheDemo(t)
+	seen := map[string]bool{}
+	for queue := []string{""}; len(queue) > 0; queue = queue[1:] {
+		path, anchor, _ := strings.Cut(queue[0], "#")
+		answer := get(t, o, "/"+path)
+		body := answer.Body.String()
+		if answer.Code != http.StatusOK || strings.Contains(body, "It is not in the report") || (anchor != "" && !strings.Contains(body, `id="`+anchor+`"`)) {
+			t.Errorf("/%s leads nowhere: status %d", queue[0], answer.Code)
+		}
+		// The runbooks test their own links, and each filter would repeat the whole site.
+		if strings.HasPrefix(path, "runbooks/") || strings.Contains(path, "q=") {
+			continue
+		}
+		for _, match := range hrefs.FindAllStringSubmatch(body, -1) {
+			if link := strings.TrimPrefix(html.UnescapeString(match[1]), "./"); !seen[link] {
+				seen[link], queue = true, append(queue, link)
+			}
+		}
+	}
+	if findings := len(o.Report().Findings()); len(seen) < findings {
+		t.Errorf("%d links cannot reach %d findings", len(seen), findings)
+	}
+}
+
+// With SCREENSHOT=$PWD/docs/page.png, this also takes the picture that the docs show.
+func TestTheIncidentsInTheBrowser(t *testing.T) {
+	w := openWindow(t, New(showingTheDemo(t)))
+	for path, want := range map[string]string{
+		"/objects":                  "leaving for 50m, not overdue",
+		"/drains":                   "machine-api",
+		"/preflight":                "kubectl patch pdb/ledger -n payments",
+		"/evidence":                 "Download",
+		"/?root=node/edge-worker-1": "inferred, not seen",
+	} {
+		w.visit(path)
+		w.reads("main", want)
+	}
+	w.do(chromedp.EmulateViewport(1400, 1130))
+	w.visit("/?root=node/ci-worker-1")
+	w.reads(".tree li li", "Namespace ci-job-01")
+	w.reads(".steps li:last-child", "risk of data loss")
+	if path := os.Getenv("SCREENSHOT"); path != "" {
+		picture, err := chromedp.Run(w.ctx, chromedp.CaptureScreenshot())
+		if err == nil {
+			err = os.WriteFile(path, picture, 0o644)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
