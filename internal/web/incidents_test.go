@@ -67,7 +67,7 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 func TestTheIncidentsInTheBrowser(t *testing.T) {
 	w := openWindow(t, New(showingTheDemo(t)))
 	for path, want := range map[string]string{
-		"/objects":                  "leaving for 50m, not overdue",
+		"/objects?under=no+root":    "leaving for 50m, not overdue",
 		"/drains":                   "machine-api",
 		"/preflight":                "kubectl patch pdb/ledger -n payments",
 		"/evidence":                 "Download",
@@ -76,7 +76,7 @@ func TestTheIncidentsInTheBrowser(t *testing.T) {
 		w.visit(path)
 		w.reads("main", want)
 	}
-	w.do(chromedp.EmulateViewport(1400, 1130))
+	w.do(chromedp.EmulateViewport(1400, 1290))
 	w.visit("/?root=node/ci-worker-1")
 	w.reads(".tree li li", "Namespace ci-job-01")
 	w.reads(".steps li:last-child", "risk of data loss")

@@ -41,7 +41,10 @@ func (*server) fillRoots(p *page) {
 	if p.Group != nil {
 		entries = p.Group.Members
 	}
-	i := slices.IndexFunc(entries, func(e *report.Entry) bool { return object != "" && idOf(e) == object })
+	i := slices.IndexFunc(entries, func(e *report.Entry) bool {
+		// What is ignored or superseded names a root, but is grouped under none.
+		return idOf(e) == object || (object == "" && p.Group == nil && root != "" && string(e.Root) == root)
+	})
 	switch {
 	case i >= 0:
 		p.Entry = entries[i]
@@ -54,13 +57,12 @@ func (*server) fillRoots(p *page) {
 
 func (*server) fillObjects(p *page) {
 	entries := p.View.Entries
-	if root := finding.Root(p.Param("under")); root != "" {
-		entries = nil
+	if under := p.Param("under"); under != "" {
+		members := map[string][]*report.Entry{"no root": p.View.Calm}
 		for _, g := range p.View.Groups() {
-			if g.Root == root {
-				entries = g.Members
-			}
+			members[string(g.Root)] = g.Members
 		}
+		entries = members[under]
 	}
 	p.Entries = paginate(p, entries, 0)
 }
