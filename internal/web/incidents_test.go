@@ -63,7 +63,7 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 	}
 }
 
-// With SCREENSHOT=$PWD/docs/page.png, this also takes the picture that the docs show.
+// With SCREENSHOT=$PWD/docs/screenshot.png, this also takes the picture that the docs show.
 func TestTheIncidentsInTheBrowser(t *testing.T) {
 	w := openWindow(t, New(showingTheDemo(t)))
 	for path, want := range map[string]string{
