@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -134,4 +137,29 @@ func TestPreflightWithoutTheRightToReadBudgets(t *testing.T) {
 	c.Apply(t, nodeWith("budgets-hidden", corev1.ConditionTrue))
 	user := c.LimitedUser(t, "no-budgets-for-preflight", rbacv1.PolicyRule{Verbs: []string{"list"}, APIGroups: []string{""}, Resources: []string{"pods", "nodes"}})
 	answer{1, []string{"poddisruptionbudgets", "forbidden"}, []string{"drainable"}}.await(t, c, "preflight", "budgets-hidden", "-o", "json", "--kubeconfig="+user)
+}
+
+func TestABundleFromThePageOpensWithExplainOnly(t *testing.T) {
+	t.Parallel()
+	demo := testenv.StartExporter(t, testenv.ExporterOptions{Args: []string{"demo"}})
+	var bundle string
+	testenv.Eventually(t, func() error {
+		page, err := testenv.GetOK(demo.UI + "/evidence?q=pdb/payments/ledger")
+		link := regexp.MustCompile(`href="(evidence/[^"]+)"`).FindStringSubmatch(page)
+		if link == nil {
+			return errors.Join(err, errors.New("the page offers no bundle"))
+		}
+		bundle, err = testenv.GetOK(demo.UI + "/" + link[1])
+		return err
+	})
+	for command, want := range map[string]answer{
+		"explain":   {2, []string{"━━ pdb/payments/ledger", "pdb_impossible"}, nil},
+		"preflight": {1, []string{"cannot say whether a node would drain"}, []string{"would drain now"}},
+	} {
+		cmd := exec.Command(testenv.Binary(t), command, "--from", "-")
+		cmd.Stdin = strings.NewReader(bundle)
+		if err := want.check(testenv.Run(t, cmd)); err != nil {
+			t.Errorf("%s: %v", command, err)
+		}
+	}
 }

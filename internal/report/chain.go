@@ -77,7 +77,7 @@ func (c Chain) rows(indent string) [][]string {
 		if i == len(c.Links)-1 && c.More == "" {
 			branch, below = "└─ ", "   "
 		}
-		rows = append(rows, []string{indent + branch + link.Ref.String(), string(link.Cause), link.Status()})
+		rows = append(rows, []string{indent + branch + link.String(), string(link.Cause), link.Status()})
 		rows = append(rows, link.Waiters.rows(indent+below)...)
 	}
 	if c.More != "" {

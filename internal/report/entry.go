@@ -177,7 +177,7 @@ func anyStuck(entries []*Entry) bool {
 }
 
 func (e *Entry) matches(q Query) bool {
-	fields := []string{e.Ref.String(), string(e.Cause), e.Node, e.Workload, e.Summary}
+	fields := []string{e.String(), string(e.Cause), e.Node, e.Workload, e.Summary}
 	for _, root := range e.roots() {
 		fields = append(fields, string(root))
 	}

@@ -161,7 +161,7 @@ func explainEntry(f format, e *Entry) {
 	if e.Stuck {
 		t = bad
 	}
-	f.heading(e.Ref.String(), t)
+	f.heading(e.String(), t)
 	f.paragraph(e.Summary)
 	f.note(strings.TrimSpace("Status: " + e.Status() + ". " + facts(e)))
 	advise(f, e)
@@ -199,7 +199,7 @@ func listCalm(f format, entries []*Entry) {
 	shown, rest := varied(entries, mostCalm, (*Entry).flavour)
 	rows := make([][]string, len(shown))
 	for i, e := range shown {
-		rows[i] = []string{e.Ref.String(), e.Status()}
+		rows[i] = []string{e.String(), e.Status()}
 	}
 	f.heading("Not stuck", plain)
 	f.table([]string{"Object", "Status"}, rows)
