@@ -234,7 +234,7 @@ func (u setup) run(t *testing.T, rules monitoringv1.PrometheusRuleSpec, group te
 	group.Interval = "1m"
 	file := writeYAML(t, testFile{RuleFiles: []string{writeYAML(t, rules)}, Interval: "1m", Tests: []testGroup{group}})
 	if r := testenv.Run(t, exec.Command(testenv.Tool(t, "promtool"), "test", "rules", file)); r.Status != 0 {
-		lines := strings.Split(r.Stdout+r.Stderr, "\n")
+		lines := strings.FieldsFunc(r.Stdout+r.Stderr, func(c rune) bool { return c == '\n' })
 		t.Errorf("promtool, up to its 60th line:\n%s", strings.Join(lines[:min(len(lines), 60)], "\n"))
 	}
 }

@@ -1,0 +1,183 @@
+package e2e
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/alerting"
+	"github.com/teardown-exporter/teardown-exporter/internal/incident"
+	"github.com/teardown-exporter/teardown-exporter/internal/testenv"
+)
+
+// incidentWarning is a warning that the incidents must deliver.
+type incidentWarning struct {
+	// labels are all of them, after the alert's name. description is a pattern.
+	labels, description, cause string
+	// mended is true where the test repairs the fault.
+	mended bool
+}
+
+const anyDuration = `(\d+d )?(\d+h )?\d+m \d+s`
+
+func nodeWarning(node, cause, waiters string, mended bool) incidentWarning {
+	return incidentWarning{
+		labels: fmt.Sprintf("TeardownNodeHoldingPods namespace=teardown-exporter node=%[1]s root=node/%[1]s severity=warning", node),
+		description: fmt.Sprintf(`Node %[1]s has held up deletion for %[2]s. Cause: %[3]s. Root: node/%[1]s. Waiting on it: %[4]s. Look with: kubectl get pods .*=%[1]s`,
+			node, anyDuration, cause, waiters),
+		cause: cause, mended: mended,
+	}
+}
+
+var incidentWarnings = []incidentWarning{
+	nodeWarning("ci-worker-1", "container_lost", "1 Drain, 5 Namespace, 5 Pod", false),
+	nodeWarning("ci-worker-2", "container_lost", "(1 Drain, )?5 Namespace, 5 Pod", false),
+	nodeWarning("ci-worker-3", "container_lost", "(1 Drain, )?5 Namespace, 5 Pod", false),
+	{
+		labels: "TeardownPrunerFailing namespace=openshift-kube-scheduler node=ip-10-0-45-118.ec2.internal pruner=revision-pruner severity=warning",
+		description: `Pruner openshift-kube-scheduler/revision-pruner on node ip-10-0-45-118.ec2.internal failed its latest run, ` + anyDuration +
+			` ago. Cause: error. Look with: kubectl describe pod revision-pruner-9-ip-10-0-45-118.ec2.internal -n openshift-kube-scheduler`,
+		cause: "error", mended: true,
+	},
+	{
+		labels: "TeardownDrainStalled namespace=teardown-exporter node=upgrade-worker-1 root=pdb/payments/ledger severity=warning",
+		description: `The drain of node upgrade-worker-1 \(drainer: mco\) has been blocked for ` + anyDuration +
+			`. Cause: pdb_impossible. Root: pdb/payments/ledger. Look with: kubectl describe pdb ledger -n payments`,
+		cause: "pdb_impossible", mended: true,
+	},
+	nodeWarning("prod-worker-4", "node_unreachable", "1 Drain, 2 Pod", true),
+	nodeWarning("edge-worker-1", "node_cleanup", "1 Pod", true),
+	nodeWarning("edge-worker-2", "node_cleanup", "1 Pod", false),
+
+	// The leftovers.
+	{
+		labels: "TeardownDeletionBlocked namespace=teardown-exporter root=finalizer/example.com/cleanup severity=warning",
+		description: `Deletion has been blocked for ` + anyDuration + `. Cause: finalizer. Root: finalizer/example.com/cleanup. ` +
+			`Waiting on it: 1 Namespace, 1 Widget. Look with: kubectl get widgets.example.com 'storefront' -n widget-shop -o yaml`,
+		cause: "finalizer",
+	},
+	{
+		labels: "TeardownResourceStuck namespace=reports resource=persistentvolumeclaims severity=warning",
+		description: `persistentvolumeclaims/scratch is ` + anyDuration + ` overdue. Cause: claim_held_by_finished_pods. ` +
+			`Root: persistentvolumeclaims/reports/scratch. Look with: kubectl describe persistentvolumeclaims 'scratch' -n reports`,
+		cause: "claim_held_by_finished_pods",
+	},
+	{
+		labels:      "TeardownObjectsStranded namespace=old-staging severity=warning",
+		description: `Namespace old-staging no longer exists, .* 1 persistentvolumeclaims. Cause: namespace_gone. Look with: kubectl get persistentvolumeclaims -n old-staging`,
+		cause:       "namespace_gone",
+	},
+}
+
+func TestIncidentsArriveAsAlerts(t *testing.T) {
+	t.Parallel()
+	c := testenv.Start(t, testenv.Options{})
+	loaded := c.Load(t, incident.Demo...)
+	kept, lost := c.Serve(t, "--resources=widgets.example.com"), c.Serve(t, "--resources=widgets.example.com")
+
+	// Only waits are shortened. Every threshold on an age is the shipped one.
+	rules := alerting.Defaults()
+	rules.Hold, rules.Thresholds.ObjectsStranded, rules.RunbookURL = 30*time.Second, 2*time.Second, kept.URL+"/runbooks"
+	m := startMonitoring(t, rules, kept, lost)
+
+	// The look-alikes are loaded too, and anything that they delivered would be one too many.
+	want := map[string][]string{}
+	for _, w := range incidentWarnings {
+		want[w.labels] = []string{"firing"}
+	}
+	m.awaitDelivered(t, want)
+
+	// Checks of the unmended cluster.
+	t.Run("texts", func(t *testing.T) { checkWarningTexts(t, m, rules.RunbookURL) })
+	t.Run("symptoms are info", func(t *testing.T) { checkSymptoms(t, m) })
+	t.Run("links and commands work", func(t *testing.T) { checkLinksAndCommands(t, m, c) })
+
+	lost.Kill()
+	c.LoadAt(t, loaded, incident.PrunerRecovered)
+	c.Kubectl(t, "delete", "pdb", "ledger", "-n", "payments")
+	for _, pod := range []string{"monitoring/alertmanager-0", "monitoring/grafana-6d5f7c9b8d-w2x9k", "openshift-dns/dns-default-7bq4x"} {
+		namespace, name, _ := strings.Cut(pod, "/")
+		c.Kubectl(t, "delete", "pod", name, "-n", namespace, "--grace-period=0", "--force")
+	}
+	for _, w := range incidentWarnings {
+		if w.mended {
+			want[w.labels] = []string{"firing", "resolved"}
+		}
+	}
+	m.awaitDelivered(t, want)
+	if errs := m.ruleErrors(t); len(errs) > 0 {
+		t.Errorf("rules fail in Prometheus: %q", errs)
+	}
+}
+
+// awaitDelivered waits until the webhook has been sent exactly these statuses, each once.
+func (m *monitoring) awaitDelivered(t *testing.T, want map[string][]string) {
+	t.Helper()
+	testenv.Eventually(t, func() error {
+		if diff := cmp.Diff(want, m.delivered()); diff != "" {
+			return fmt.Errorf("notifications (-want +got):\n%s", diff)
+		}
+		return nil
+	})
+}
+
+func checkWarningTexts(t *testing.T, m *monitoring, runbooks string) {
+	t.Helper()
+	for _, w := range incidentWarnings {
+		a, group := m.first(w.labels)
+		if got := a.Annotations["description"]; !regexp.MustCompile("^" + w.description + "$").MatchString(got) {
+			t.Errorf("%s says\n%s\nwhich does not match\n%s", w.labels, got, w.description)
+		}
+		if got, want := a.Annotations["runbook_url"], runbooks+"/"+a.Labels["alertname"]+"#"+w.cause; got != want {
+			t.Errorf("%s links to %s, want %s", w.labels, got, want)
+		}
+		if a.Annotations["summary"] == "" || group["root"] != a.Labels["root"] {
+			t.Errorf("%s has the summary %q and came in the group %v", w.labels, a.Annotations["summary"], group)
+		}
+	}
+}
+
+func checkSymptoms(t *testing.T, m *monitoring) {
+	t.Helper()
+	want := map[string]int{
+		"TeardownPodStuck": 19, "TeardownNamespaceStuck": 16, "TeardownResourceStuck": 1,
+		"TeardownDrainStalled": 2, "TeardownDrainRetrying": 1, "TeardownDrainIdle": 1, "TeardownNodeFaultSpreading": 1,
+	}
+	testenv.Eventually(t, func() error {
+		got := map[string]int{}
+		for _, a := range m.active(t) {
+			if a.Labels["severity"] == "info" {
+				got[a.Labels["alertname"]]++
+			}
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			return fmt.Errorf("info alerts (-want +got):\n%s", diff)
+		}
+		return nil
+	})
+}
+
+// checkLinksAndCommands opens every alert's runbook, and runs one command for each alert name and cause.
+func checkLinksAndCommands(t *testing.T, m *monitoring, c *testenv.Cluster) {
+	t.Helper()
+	commands := map[string]string{}
+	for _, a := range m.active(t) {
+		link := a.Annotations["runbook_url"]
+		address, anchor, _ := strings.Cut(link, "#")
+		if page, err := testenv.GetOK(address); err != nil || (anchor != "" && !strings.Contains(page, `id="`+anchor+`"`)) {
+			t.Errorf("%s is dead: %v", link, err)
+		}
+		_, commands[link], _ = strings.Cut(a.Annotations["description"], " Look with: ")
+	}
+	for link, command := range commands {
+		if !regexp.MustCompile(`^kubectl (get|describe) `).MatchString(command) {
+			t.Errorf("the alert for %s ends in %q, which is no read-only command", link, command)
+		} else if testenv.MustRun(t, c.Command(t, "sh", "-c", command)) == "" {
+			t.Errorf("%s shows nothing", command)
+		}
+	}
+}
