@@ -6,9 +6,10 @@ groups:
       label_replace(
         max by (cluster, root, cause) (
           teardown_root_overdue_seconds unless (
-            teardown_root_overdue_seconds > 300
-            and on (cluster) teardown_source_up offset 5m == 1
-            unless on (cluster, root) teardown_root_overdue_seconds offset 5m
+            (
+              teardown_root_overdue_seconds > 300 unless on (cluster, root) teardown_root_overdue_seconds offset 5m
+              or teardown_root_overdue_seconds > 3 * 300 unless on (cluster, root) teardown_root_overdue_seconds offset 5m >= 300
+            ) and on (cluster) teardown_source_up offset 5m == 1
           )
         ),
         "node", "$1", "root", "node/(.+)"
@@ -19,9 +20,10 @@ groups:
         label_replace(
           label_replace(
             teardown_pod_overdue_seconds unless (
-              teardown_pod_overdue_seconds > 300
-              and on (cluster) teardown_source_up offset 5m == 1
-              unless on (cluster, root) teardown_pod_overdue_seconds offset 5m
+              (
+                teardown_pod_overdue_seconds > 300 unless on (cluster, root) teardown_pod_overdue_seconds offset 5m
+                or teardown_pod_overdue_seconds > 3 * 300 unless on (cluster, root) teardown_pod_overdue_seconds offset 5m >= 300
+              ) and on (cluster) teardown_source_up offset 5m == 1
             ),
             "namespace", "$1", "exported_namespace", "(.+)"
           ),
@@ -34,9 +36,10 @@ groups:
         max by (cluster, resource, namespace, exported_namespace, name, cause, root) (
           label_replace(
             teardown_resource_overdue_seconds unless (
-              teardown_resource_overdue_seconds > 300
-              and on (cluster) teardown_source_up offset 5m == 1
-              unless on (cluster, root) teardown_resource_overdue_seconds offset 5m
+              (
+                teardown_resource_overdue_seconds > 300 unless on (cluster, root) teardown_resource_overdue_seconds offset 5m
+                or teardown_resource_overdue_seconds > 3 * 300 unless on (cluster, root) teardown_resource_overdue_seconds offset 5m >= 300
+              ) and on (cluster) teardown_source_up offset 5m == 1
             ),
             "namespace", "$1", "exported_namespace", "(.+)"
           )
@@ -52,9 +55,10 @@ groups:
       or ignoring (own_root) max by (cluster, resource, namespace, exported_namespace, name, cause, root) (
         label_replace(
           teardown_resource_overdue_seconds unless (
-            teardown_resource_overdue_seconds > 300
-            and on (cluster) teardown_source_up offset 5m == 1
-            unless on (cluster, root) teardown_resource_overdue_seconds offset 5m
+            (
+              teardown_resource_overdue_seconds > 300 unless on (cluster, root) teardown_resource_overdue_seconds offset 5m
+              or teardown_resource_overdue_seconds > 3 * 300 unless on (cluster, root) teardown_resource_overdue_seconds offset 5m >= 300
+            ) and on (cluster) teardown_source_up offset 5m == 1
           ),
           "namespace", "$1", "exported_namespace", "(.+)"
         )
@@ -64,9 +68,10 @@ groups:
       max by (cluster, namespace, exported_namespace, cause, root) (
         label_replace(
           teardown_namespace_overdue_seconds unless (
-            teardown_namespace_overdue_seconds > 300
-            and on (cluster) teardown_source_up offset 5m == 1
-            unless on (cluster, root) teardown_namespace_overdue_seconds offset 5m
+            (
+              teardown_namespace_overdue_seconds > 300 unless on (cluster, root) teardown_namespace_overdue_seconds offset 5m
+              or teardown_namespace_overdue_seconds > 3 * 300 unless on (cluster, root) teardown_namespace_overdue_seconds offset 5m >= 300
+            ) and on (cluster) teardown_source_up offset 5m == 1
           ),
           "namespace", "$1", "exported_namespace", "(.+)"
         )
@@ -76,9 +81,10 @@ groups:
       max by (cluster, node, drainer, inferred, cause, root) (
         label_replace(
           teardown_drain_stalled_seconds unless (
-            teardown_drain_stalled_seconds > 300
-            and on (cluster) teardown_source_up offset 5m == 1
-            unless on (cluster, root) last_over_time(teardown_drain_stalled_seconds[5m] offset 5m)
+            (
+              teardown_drain_stalled_seconds > 300 unless on (cluster, root) last_over_time(teardown_drain_stalled_seconds[5m] offset 5m)
+              or teardown_drain_stalled_seconds > 3 * 300 unless on (cluster, root) last_over_time(teardown_drain_stalled_seconds[5m] offset 5m) >= 300
+            ) and on (cluster) teardown_source_up offset 5m == 1
           ),
           "node", "$1", "exported_node", "(.+)"
         )

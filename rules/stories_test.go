@@ -39,7 +39,8 @@ const (
 // A warning that can drop to info fires at its second evaluation, so in these
 // stories it comes one minute after its threshold.
 func stories(hold int) []story {
-	return slices.Concat(nodeStories(hold), objectStories(hold), drainStories(hold), retryStories(), prunerStories(), healthStories())
+	return slices.Concat(nodeStories(hold), spreadingStories(), sharedRootStories(), ownRootStories(hold),
+		drainStories(hold), retryStories(), prunerStories(), healthStories())
 }
 
 func TestStories(t *testing.T) {
@@ -97,14 +98,6 @@ func lostPodAlerts(start, end int) []firing {
 }
 
 func nodeStories(hold int) []story {
-	holding := func(node, cause string) series {
-		return age(metric.RootOverdue, "root=node/"+node+" cause="+cause, 0)
-	}
-	threeNodes := []firing{
-		warning(nodeHolding, n1).from(10),
-		warning(nodeHolding, "node=n2 root=node/n2").from(10),
-		warning(nodeHolding, "node=n3 root=node/n3").from(10),
-	}
 	return []story{
 		{name: "healthy", series: []series{level(metric.SeriesDropped, "metric=m", 0), level(metric.PrunerConsecutiveFailures, images, 0)}},
 		{
@@ -157,6 +150,19 @@ func nodeStories(hold int) []story {
 				info(podStuck, "namespace=ci root=node/n1").from(10).until(20 + hold),
 			},
 		},
+	}
+}
+
+func spreadingStories() []story {
+	holding := func(node, cause string) series {
+		return age(metric.RootOverdue, "root=node/"+node+" cause="+cause, 0)
+	}
+	threeNodes := []firing{
+		warning(nodeHolding, n1).from(10),
+		warning(nodeHolding, "node=n2 root=node/n2").from(10),
+		warning(nodeHolding, "node=n3 root=node/n3").from(10),
+	}
+	return []story{
 		{
 			name:   "three ready nodes with one cause",
 			series: []series{holding("n1", "container_lost"), holding("n2", "container_lost"), holding("n3", "container_lost")},
@@ -193,13 +199,7 @@ func heldByFinalizer() []series {
 	}
 }
 
-func objectStories(hold int) []story {
-	starting := func(pod string) series {
-		return age(metric.PodOverdue, "namespace=ci workload=Deployment/web node=n1 cause=container_starting pod="+pod+" root=pod/ci/"+pod, 0)
-	}
-	finished := func(name string) series {
-		return age(metric.ResourceOverdue, claims+" cause=claim_held_by_finished_pods name="+name+" root=persistentvolumeclaims/ci/"+name, 0)
-	}
+func sharedRootStories() []story {
 	return []story{
 		{
 			name: "one dead API holds two namespaces",
@@ -237,6 +237,34 @@ func objectStories(hold int) []story {
 				info(namespaceStuck, finalizer+" namespace=ci").from(30),
 			},
 		},
+		{
+			name: "an old namespace passes through a finalizer that is always in use",
+			series: []series{
+				age(metric.RootOverdue, finalizer+" cause=content_finalizer", days).from(20).until(23),
+				level(metric.RootOverdue, finalizer+" cause=content_finalizer", 40),
+				age(metric.NamespaceOverdue, finalizer+" cause=content_finalizer namespace=old", days).from(20).until(23),
+				level(metric.NamespaceOverdue, finalizer+" cause=content_finalizer namespace=ci", 40),
+			},
+		},
+		{
+			name: "an older wait joins a root that warns",
+			series: []series{
+				age(metric.RootOverdue, "root=webhook/policy cause=webhook", 0).until(12),
+				age(metric.RootOverdue, "root=webhook/policy cause=webhook", days).from(12),
+			},
+			want: []firing{warning(deletionBlocked, "root=webhook/policy").from(10)},
+		},
+	}
+}
+
+func ownRootStories(hold int) []story {
+	starting := func(pod string) series {
+		return age(metric.PodOverdue, "namespace=ci workload=Deployment/web node=n1 cause=container_starting pod="+pod+" root=pod/ci/"+pod, 0)
+	}
+	finished := func(name string) series {
+		return age(metric.ResourceOverdue, claims+" cause=claim_held_by_finished_pods name="+name+" root=persistentvolumeclaims/ci/"+name, 0)
+	}
+	return []story{
 		{
 			name: "pods that are their own root share one warning",
 			series: []series{

@@ -107,11 +107,12 @@ const (
 // A `for` clause cannot do this. It would count a passing root for as long as
 // the hold remembers it, and leave a silence whenever the warning changes hands.
 func settled(m *metric.Metric, seenBefore string) string {
-	newcomers := strings.Join([]string{
-		m.Name + " > ${hold}",
-		"and on (cluster) " + metric.SourceUp.Name + " offset ${hold.duration} == 1",
-		"unless on (cluster, root) " + fmt.Sprintf(seenBefore, m.Name),
-	}, "\n")
+	before := " unless on (cluster, root) " + fmt.Sprintf(seenBefore, m.Name)
+	newcomers := block(or(
+		m.Name+" > ${hold}"+before,
+		// In a busy cluster something is always waiting briefly on a common finalizer.
+		m.Name+" > 3 * ${hold}"+before+" >= ${hold}",
+	)) + " and on (cluster) " + metric.SourceUp.Name + " offset ${hold.duration} == 1"
 	return m.Name + " unless " + block(newcomers)
 }
 

@@ -643,9 +643,10 @@ records:
     label_replace(
       max by (cluster, root, cause) (
         teardown_root_overdue_seconds unless (
-          teardown_root_overdue_seconds > ${hold}
-          and on (cluster) teardown_source_up offset ${hold.duration} == 1
-          unless on (cluster, root) teardown_root_overdue_seconds offset ${hold.duration}
+          (
+            teardown_root_overdue_seconds > ${hold} unless on (cluster, root) teardown_root_overdue_seconds offset ${hold.duration}
+            or teardown_root_overdue_seconds > 3 * ${hold} unless on (cluster, root) teardown_root_overdue_seconds offset ${hold.duration} >= ${hold}
+          ) and on (cluster) teardown_source_up offset ${hold.duration} == 1
         )
       ),
       "node", "$1", "root", "node/(.+)"
@@ -656,9 +657,10 @@ records:
       label_replace(
         label_replace(
           teardown_pod_overdue_seconds unless (
-            teardown_pod_overdue_seconds > ${hold}
-            and on (cluster) teardown_source_up offset ${hold.duration} == 1
-            unless on (cluster, root) teardown_pod_overdue_seconds offset ${hold.duration}
+            (
+              teardown_pod_overdue_seconds > ${hold} unless on (cluster, root) teardown_pod_overdue_seconds offset ${hold.duration}
+              or teardown_pod_overdue_seconds > 3 * ${hold} unless on (cluster, root) teardown_pod_overdue_seconds offset ${hold.duration} >= ${hold}
+            ) and on (cluster) teardown_source_up offset ${hold.duration} == 1
           ),
           "namespace", "$1", "exported_namespace", "(.+)"
         ),
@@ -671,9 +673,10 @@ records:
       max by (cluster, resource, namespace, exported_namespace, name, cause, root) (
         label_replace(
           teardown_resource_overdue_seconds unless (
-            teardown_resource_overdue_seconds > ${hold}
-            and on (cluster) teardown_source_up offset ${hold.duration} == 1
-            unless on (cluster, root) teardown_resource_overdue_seconds offset ${hold.duration}
+            (
+              teardown_resource_overdue_seconds > ${hold} unless on (cluster, root) teardown_resource_overdue_seconds offset ${hold.duration}
+              or teardown_resource_overdue_seconds > 3 * ${hold} unless on (cluster, root) teardown_resource_overdue_seconds offset ${hold.duration} >= ${hold}
+            ) and on (cluster) teardown_source_up offset ${hold.duration} == 1
           ),
           "namespace", "$1", "exported_namespace", "(.+)"
         )
@@ -689,9 +692,10 @@ records:
     or ignoring (own_root) max by (cluster, resource, namespace, exported_namespace, name, cause, root) (
       label_replace(
         teardown_resource_overdue_seconds unless (
-          teardown_resource_overdue_seconds > ${hold}
-          and on (cluster) teardown_source_up offset ${hold.duration} == 1
-          unless on (cluster, root) teardown_resource_overdue_seconds offset ${hold.duration}
+          (
+            teardown_resource_overdue_seconds > ${hold} unless on (cluster, root) teardown_resource_overdue_seconds offset ${hold.duration}
+            or teardown_resource_overdue_seconds > 3 * ${hold} unless on (cluster, root) teardown_resource_overdue_seconds offset ${hold.duration} >= ${hold}
+          ) and on (cluster) teardown_source_up offset ${hold.duration} == 1
         ),
         "namespace", "$1", "exported_namespace", "(.+)"
       )
@@ -701,9 +705,10 @@ records:
     max by (cluster, namespace, exported_namespace, cause, root) (
       label_replace(
         teardown_namespace_overdue_seconds unless (
-          teardown_namespace_overdue_seconds > ${hold}
-          and on (cluster) teardown_source_up offset ${hold.duration} == 1
-          unless on (cluster, root) teardown_namespace_overdue_seconds offset ${hold.duration}
+          (
+            teardown_namespace_overdue_seconds > ${hold} unless on (cluster, root) teardown_namespace_overdue_seconds offset ${hold.duration}
+            or teardown_namespace_overdue_seconds > 3 * ${hold} unless on (cluster, root) teardown_namespace_overdue_seconds offset ${hold.duration} >= ${hold}
+          ) and on (cluster) teardown_source_up offset ${hold.duration} == 1
         ),
         "namespace", "$1", "exported_namespace", "(.+)"
       )
@@ -713,9 +718,10 @@ records:
     max by (cluster, node, drainer, inferred, cause, root) (
       label_replace(
         teardown_drain_stalled_seconds unless (
-          teardown_drain_stalled_seconds > ${hold}
-          and on (cluster) teardown_source_up offset ${hold.duration} == 1
-          unless on (cluster, root) last_over_time(teardown_drain_stalled_seconds[${hold.duration}] offset ${hold.duration})
+          (
+            teardown_drain_stalled_seconds > ${hold} unless on (cluster, root) last_over_time(teardown_drain_stalled_seconds[${hold.duration}] offset ${hold.duration})
+            or teardown_drain_stalled_seconds > 3 * ${hold} unless on (cluster, root) last_over_time(teardown_drain_stalled_seconds[${hold.duration}] offset ${hold.duration}) >= ${hold}
+          ) and on (cluster) teardown_source_up offset ${hold.duration} == 1
         ),
         "node", "$1", "exported_node", "(.+)"
       )
