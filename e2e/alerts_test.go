@@ -55,8 +55,8 @@ var incidentWarnings = []incidentWarning{
 
 	// The leftovers.
 	{
-		labels: "TeardownDeletionBlocked namespace=teardown-exporter root=finalizer/example.com/cleanup severity=warning",
-		description: `Deletion has been blocked for ` + anyDuration + `. Cause: finalizer. Root: finalizer/example.com/cleanup. ` +
+		labels: "TeardownDeletionBlocked namespace=teardown-exporter root=finalizer/example.com/widget-cleanup severity=warning",
+		description: `Deletion has been blocked for ` + anyDuration + `. Cause: finalizer. Root: finalizer/example.com/widget-cleanup. ` +
 			`Waiting on it: 1 Namespace, 1 Widget. Look with: kubectl get widgets.example.com 'storefront' -n widget-shop -o yaml`,
 		cause: "finalizer",
 	},
@@ -91,27 +91,37 @@ func TestIncidentsArriveAsAlerts(t *testing.T) {
 	}
 	m.awaitDelivered(t, want)
 
-	// Checks of the unmended cluster.
 	t.Run("texts", func(t *testing.T) { checkWarningTexts(t, m, rules.RunbookURL) })
 	t.Run("symptoms are info", func(t *testing.T) { checkSymptoms(t, m) })
 	t.Run("links and commands work", func(t *testing.T) { checkLinksAndCommands(t, m, c) })
+	t.Run("dashboards", func(t *testing.T) { checkDashboards(t, m.prometheus, whileStuck) })
 
+	// One replica goes as well, which must change nothing for the faults that remain.
 	lost.Kill()
-	c.LoadAt(t, loaded, incident.PrunerRecovered)
-	c.Kubectl(t, "delete", "pdb", "ledger", "-n", "payments")
-	for _, pod := range []string{"monitoring/alertmanager-0", "monitoring/grafana-6d5f7c9b8d-w2x9k", "openshift-dns/dns-default-7bq4x"} {
-		namespace, name, _ := strings.Cut(pod, "/")
-		c.Kubectl(t, "delete", "pod", name, "-n", namespace, "--grace-period=0", "--force")
-	}
+	mendSome(t, c, loaded)
 	for _, w := range incidentWarnings {
 		if w.mended {
 			want[w.labels] = []string{"firing", "resolved"}
 		}
 	}
 	m.awaitDelivered(t, want)
+	t.Run("dashboards once mended", func(t *testing.T) { checkDashboards(t, m.prometheus, onceMended) })
 	if errs := m.ruleErrors(t); len(errs) > 0 {
 		t.Errorf("rules fail in Prometheus: %q", errs)
 	}
+}
+
+// mendSome repairs the faults that are marked as mended, and lets a drain and a namespace finish.
+func mendSome(t *testing.T, c *testenv.Cluster, loaded time.Time) {
+	t.Helper()
+	c.Kubectl(t, "delete", "pdb", "ledger", "-n", "payments")
+	finishPod(t, c, "monitoring", "alertmanager-0")
+	finishPod(t, c, "monitoring", "grafana-6d5f7c9b8d-w2x9k")
+	finishPod(t, c, "openshift-dns", "dns-default-7bq4x")
+	finishPod(t, c, "openshift-kube-apiserver", "revision-pruner-12-upgrade-master-0")
+	c.LoadAt(t, loaded, incident.PrunerRecovered, incident.DrainerFinished)
+	c.Kubectl(t, "create", "namespace", "brief")
+	c.Kubectl(t, "delete", "namespace", "brief", "--wait=false")
 }
 
 // awaitDelivered waits until the webhook has been sent exactly these statuses, each once.
