@@ -35,8 +35,8 @@ func nodeWarning(node, cause, waiters string, mended bool) incidentWarning {
 
 var incidentWarnings = []incidentWarning{
 	nodeWarning("ci-worker-1", "container_lost", "1 Drain, 5 Namespace, 5 Pod", false),
-	nodeWarning("ci-worker-2", "container_lost", "(1 Drain, )?5 Namespace, 5 Pod", false),
-	nodeWarning("ci-worker-3", "container_lost", "(1 Drain, )?5 Namespace, 5 Pod", false),
+	nodeWarning("ci-worker-2", "container_lost", "5 Namespace, 5 Pod", false),
+	nodeWarning("ci-worker-3", "container_lost", "5 Namespace, 5 Pod", false),
 	{
 		labels: "TeardownPrunerFailing namespace=openshift-kube-scheduler node=ip-10-0-45-118.ec2.internal pruner=revision-pruner severity=warning",
 		description: `Pruner openshift-kube-scheduler/revision-pruner on node ip-10-0-45-118.ec2.internal failed its latest run, ` + anyDuration +
@@ -94,34 +94,31 @@ func TestIncidentsArriveAsAlerts(t *testing.T) {
 	t.Run("texts", func(t *testing.T) { checkWarningTexts(t, m, rules.RunbookURL) })
 	t.Run("symptoms are info", func(t *testing.T) { checkSymptoms(t, m) })
 	t.Run("links and commands work", func(t *testing.T) { checkLinksAndCommands(t, m, c) })
-	t.Run("dashboards", func(t *testing.T) { checkDashboards(t, m.prometheus, whileStuck) })
+	t.Run("dashboards", func(t *testing.T) { checkDashboards(t, m.prometheus) })
 
 	// One replica goes as well, which must change nothing for the faults that remain.
 	lost.Kill()
 	mendSome(t, c, loaded)
+	t.Run("dashboards of what has finished", func(t *testing.T) { checkDashboardHistory(t, m.prometheus, c, loaded) })
 	for _, w := range incidentWarnings {
 		if w.mended {
 			want[w.labels] = []string{"firing", "resolved"}
 		}
 	}
 	m.awaitDelivered(t, want)
-	t.Run("dashboards once mended", func(t *testing.T) { checkDashboards(t, m.prometheus, onceMended) })
 	if errs := m.ruleErrors(t); len(errs) > 0 {
 		t.Errorf("rules fail in Prometheus: %q", errs)
 	}
 }
 
-// mendSome repairs the faults that are marked as mended, and lets a drain and a namespace finish.
+// mendSome repairs the faults that are marked as mended.
 func mendSome(t *testing.T, c *testenv.Cluster, loaded time.Time) {
 	t.Helper()
 	c.Kubectl(t, "delete", "pdb", "ledger", "-n", "payments")
 	finishPod(t, c, "monitoring", "alertmanager-0")
 	finishPod(t, c, "monitoring", "grafana-6d5f7c9b8d-w2x9k")
 	finishPod(t, c, "openshift-dns", "dns-default-7bq4x")
-	finishPod(t, c, "openshift-kube-apiserver", "revision-pruner-12-upgrade-master-0")
-	c.LoadAt(t, loaded, incident.PrunerRecovered, incident.DrainerFinished)
-	c.Kubectl(t, "create", "namespace", "brief")
-	c.Kubectl(t, "delete", "namespace", "brief", "--wait=false")
+	c.LoadAt(t, loaded, incident.PrunerRecovered)
 }
 
 // awaitDelivered waits until the webhook has been sent exactly these statuses, each once.
