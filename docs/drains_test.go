@@ -1,0 +1,29 @@
+package docs
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/catalog"
+	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+)
+
+func TestDrainsPageCoversTheTables(t *testing.T) {
+	page := read(t, "drains.md")
+	want := func(times int, text string) {
+		t.Helper()
+		if got := strings.Count(page, text); got != times {
+			t.Errorf("drains.md has %q %d times, want %d", text, got, times)
+		}
+	}
+	for _, drainer := range finding.Drainers {
+		// Once for how it is known, and once for its attempts.
+		want(2, "\n| `"+string(drainer)+"` |")
+	}
+	for _, budget := range catalog.Builtin().Budgets {
+		want(1, "\n| "+budget.Operator+" |")
+		if budget.Name != "" {
+			want(1, "`"+string(budget.Name)+"`")
+		}
+	}
+}
