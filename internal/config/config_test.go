@@ -148,6 +148,7 @@ func TestBadFilesAreRefusedWithTheirLine(t *testing.T) {
 		{budget + "  ownerKind: statefulsets", `line 3: ownerKind "statefulsets" is not valid`},
 		{budget + "  name: *-leader\n  until: x", "line 3: unknown anchor"},
 		{"pruners:\n\t- name: a", "line 2: found character"},
+		{"pruners:\n- name:\u00a0a\n  cronJob: a", "line 3: mapping values are not allowed in this context; line 2 has a no-break space"},
 		{"a: b: c", "line 1: mapping values"},
 		{budget + "  until: caf\xe9", "line 3: a character here is not text"},
 		{"p\x00r\x00", "line 1: a character here is not text"},

@@ -61,15 +61,20 @@ func toUTF8(data []byte) ([]byte, error) {
 		return r == utf8.RuneError || (unicode.IsControl(r) && !strings.ContainsRune("\t\r\n", r))
 	})
 	if at >= 0 {
-		return nil, &lineError{1 + bytes.Count(text[:at], []byte("\n")), "a character here is not text; save the file as UTF-8"}
+		return nil, &lineError{lineOf(text, at), "a character here is not text; save the file as UTF-8"}
 	}
 	return text, nil
 }
+
+func lineOf(text []byte, at int) int { return 1 + bytes.Count(text[:at], []byte("\n")) }
 
 func syntaxError(err error, text []byte) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	if !strings.HasPrefix(message, "line ") {
 		message = fmt.Sprintf("line %d: %s", firstBadLine(err, text), message)
+	}
+	if at := bytes.IndexRune(text, '\u00a0'); at >= 0 {
+		return fmt.Errorf("%s; line %d has a no-break space, as text copied from a web page does, so retype its spaces", message, lineOf(text, at))
 	}
 	return fmt.Errorf("%s; indent with spaces, and quote a value that starts with * or ! or holds a colon", message)
 }
