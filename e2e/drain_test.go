@@ -110,11 +110,20 @@ func TestTheObserverCountsKubectlDrains(t *testing.T) {
 	}
 
 	e.Kill()
-	c.Kubectl(t, "delete", "pdb/observed", "-n", "observed")
+	applyPreflightsFix(t, c, "observed")
 	c.Kubectl(t, "drain", "observed", "--force", "--grace-period=0", "--timeout=2m")
 	if left := c.Kubectl(t, "get", "pods", "-n", "observed", "-o", "name"); left != "" {
 		t.Errorf("with the observer dead, the drain left %s", left)
 	}
+}
+
+// applyPreflightsFix runs the command that preflight prints for a guarded node, which must then be drainable.
+func applyPreflightsFix(t *testing.T, c *testenv.Cluster, node string) {
+	t.Helper()
+	nodes := nodesFromPreflight(t, c, node)
+	testenv.MustRun(t, c.Command(t, "sh", "-c", nodes[0].Pods[0].Fix.Command))
+	testenv.Eventually(t, func() error { return requestEviction(t, c, node, node, metav1.DryRunAll) })
+	testenv.MustRun(t, c.Command(t, testenv.Binary(t), "preflight", node))
 }
 
 const deletedMachine = `

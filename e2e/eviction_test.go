@@ -4,9 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
-	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -30,13 +29,8 @@ func TestPreflightAgreesWithTheServer(t *testing.T) {
 	c.Put(t, cases.make(namespaces, podsEach)...)
 	awaitLastWrite(t, c, fmt.Sprintf("case-%d", namespaces-1))
 
-	run := testenv.Run(t, exec.Command(testenv.Binary(t), "preflight", "-o", "json", "--kubeconfig="+c.Kubeconfig))
-	var report struct{ Nodes []finding.NodePreflight }
-	if err := json.Unmarshal([]byte(run.Stdout), &report); err != nil || run.Status != 2 {
-		t.Fatalf("exit status %d, %v:\n%s", run.Status, err, run.Stderr)
-	}
 	compared, answers := 0, map[serverAnswer]int{}
-	for _, node := range report.Nodes {
+	for _, node := range nodesFromPreflight(t, c) {
 		drainable := true
 		for _, pod := range node.Pods {
 			answer := askServer(t, c, pod.Namespace, pod.Name)
@@ -63,6 +57,17 @@ func TestPreflightAgreesWithTheServer(t *testing.T) {
 			t.Errorf("only %d cases were %s, too few to show anything", answers[answer], answer)
 		}
 	}
+}
+
+// nodesFromPreflight runs the command, which must find a node that would not drain.
+func nodesFromPreflight(t *testing.T, c *testenv.Cluster, nodes ...string) []finding.NodePreflight {
+	t.Helper()
+	run := testenv.Run(t, c.Command(t, testenv.Binary(t), append([]string{"preflight", "-o", "json"}, nodes...)...))
+	var report struct{ Nodes []finding.NodePreflight }
+	if err := json.Unmarshal([]byte(run.Stdout), &report); err != nil || run.Status != 2 {
+		t.Fatalf("exit status %d, %v:\n%s", run.Status, err, run.Stderr)
+	}
+	return report.Nodes
 }
 
 // awaitLastWrite waits until the server's caches have what was written to etcd.
@@ -111,7 +116,7 @@ func askServer(t *testing.T, c *testenv.Cluster, namespace, name string) serverA
 	case apierrors.IsTooManyRequests(err), apierrors.IsForbidden(err):
 		return refusedByBudget
 	}
-	if status, ok := err.(apierrors.APIStatus); !ok || status.Status().Code != http.StatusInternalServerError {
+	if !strings.Contains(err.Error(), "more than one PodDisruptionBudget") {
 		t.Fatalf("evicting %s/%s: %v", namespace, name, err)
 	}
 	return refusedByOverlap

@@ -251,14 +251,23 @@ func kuredMark(c *drainCase) *mark {
 			return m
 		}
 	}
-	// The annotation is set long before the lock is taken, so it is only a stand-in for the lock.
-	if !c.marks.KuredRebooting || c.d.snap.Knows(cluster.DaemonSets, "") {
+	// The annotation is set long before the lock is taken, so it stands in only where the lock cannot be seen.
+	if !c.marks.KuredRebooting || c.d.seesKured() {
 		return nil
 	}
 	if c.marks.CordonTainted {
 		m.countOne("cordons", c.marks.CordonedAt)
 	}
 	return m
+}
+
+func (d *diagnosis) seesKured() bool {
+	for set := range cluster.All[*cluster.DaemonSet](d.snap, cluster.DaemonSets) {
+		if strings.Contains(set.Name, "kured") {
+			return true
+		}
+	}
+	return false
 }
 
 func maintenanceMark(c *drainCase) *mark {

@@ -244,6 +244,19 @@ func TestKured(t *testing.T) {
 	}
 }
 
+func TestKuredsAnnotationStandsInForALockThatCannotBeSeen(t *testing.T) {
+	p := newPlay(t)
+	p.guardDB()
+	p.kuredLock("")
+	p.annotate("weave.works/kured-reboot-in-progress", p.stamp())
+	p.cordon()
+	p.wait(minute)
+	p.want("other cordoned at 1m, 2 left, " + held)
+	p.remove(cluster.DaemonSets, "kube-system", "kured")
+	p.start()
+	p.want("kured blocked at 1m, 2 left, drainer counts 1, stalled 1m, " + held)
+}
+
 func TestAKS(t *testing.T) {
 	p := newPlay(t)
 	upgrader := p.nodeReporter("upgrader")
