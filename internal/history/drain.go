@@ -81,6 +81,8 @@ func (d Drain) Attempts() int { return d.attempts.count() }
 
 // Advance returns the memory after one more look. It leaves d as it is.
 func (d Drain) Advance(s Sighting, now time.Time) Drain {
+	// An outage sets the time back to the last contact. What was counted since must not be counted again.
+	now = Latest(now, d.lastSeen)
 	next := d
 	next.Sighting = s
 	next.firstSeen, next.lastSeen = cmp.Or(d.firstSeen, now), now
