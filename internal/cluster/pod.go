@@ -141,6 +141,7 @@ func (p *Pod) Metadata() Meta {
 	return Meta{Key: p.Key(), Created: p.Created()}
 }
 
+func (p *Pod) key() Key       { return p.Key() }
 func (p *Pod) troubled() bool { return p.Deleting() }
 func (p *Pod) link() Key      { return Key{Name: p.Node()} }
 

@@ -29,6 +29,8 @@ func (k Key) String() string {
 type Record interface {
 	// Metadata is what every kind has in common.
 	Metadata() Meta
+	// key is cheaper than Metadata.
+	key() Key
 	// troubled puts the record in the index that each diagnosis starts from.
 	troubled() bool
 	// link is what else the record is looked up by, such as its node. It may be empty.
@@ -87,6 +89,7 @@ func (m Meta) Finalizers() []string {
 // HasFinalizer reports whether the object is being deleted and has this finalizer.
 func (m Meta) HasFinalizer(name string) bool { return slices.Contains(m.Finalizers(), name) }
 
+func (m Meta) key() Key       { return m.Key }
 func (m Meta) troubled() bool { return m.Deleting() }
 func (Meta) link() Key        { return Key{} }
 

@@ -100,20 +100,20 @@ func (s *Snapshot) Count(kind *Kind, namespace string) int { return len(s.table(
 
 // Get finds a record. R is the kind's record type, or Record. It returns nil where there is none.
 func Get[R Record](s *Snapshot, kind *Kind, key Key) R {
-	record, _ := s.table(kind).rows[key.Namespace][key.Name].(R)
+	record, _ := s.table(kind).get(key).(R)
 	return record
 }
 
 // In yields a kind's records in one namespace, in no order.
 func In[R Record](s *Snapshot, kind *Kind, namespace string) iter.Seq[R] {
-	return as[R](maps.Values(s.table(kind).rows[namespace]))
+	return as[R](slices.Values(s.table(kind).rows[namespace]))
 }
 
 // All yields every record of a kind, in no order.
 func All[R Record](s *Snapshot, kind *Kind) iter.Seq[R] {
 	return as[R](func(yield func(Record) bool) {
-		for _, names := range s.table(kind).rows {
-			for _, record := range names {
+		for _, rows := range s.table(kind).rows {
+			for _, record := range rows {
 				if !yield(record) {
 					return
 				}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"slices"
 	"sync"
 )
 
@@ -45,16 +46,35 @@ func (s *Store) Delete(kind *Kind, key Key) { s.Put(kind, Item{Key: key}) }
 
 // Replace makes items the whole of a kind, and marks the kind as completely read.
 func (s *Store) Replace(kind *Kind, items []Item) {
+	records := make([]Record, 0, len(items))
+	for _, item := range items {
+		if item.Record != nil {
+			records = append(records, item.Record)
+		}
+	}
+	s.ReplaceRecords(kind, records)
+}
+
+// ReplaceRecords is Replace for a list so long that its items would cost too much. It sorts the records.
+func (s *Store) ReplaceRecords(kind *Kind, records []Record) {
+	slices.SortStableFunc(records, func(a, b Record) int { return a.key().Compare(b.key()) })
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	t := s.table(kind)
-	if len(t.rows) > 0 {
-		s.removeAllBut(kind, items)
+	s.removeAllBut(kind, records)
+	for _, record := range records {
+		s.set(Change{Kind: kind, Key: record.key(), New: record, Relisted: true})
 	}
-	for _, item := range items {
-		s.set(Change{Kind: kind, Key: item.Key, New: item.Record, Relisted: true})
+	s.table(kind).coverage = Coverage{All: true}
+}
+
+// Reuse returns the store's own record where it equals this one, so that a new list does not hold every pod twice.
+func (s *Store) Reuse(kind *Kind, record Record) Record {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if own := s.snapshot.table(kind).get(record.key()); samePod(own, record) {
+		return own
 	}
-	t.coverage = Coverage{All: true}
+	return record
 }
 
 // SetCoverage says how much of a kind the store holds.
@@ -88,24 +108,23 @@ func (s *Store) table(kind *Kind) *table {
 	return t
 }
 
-func (s *Store) removeAllBut(kind *Kind, items []Item) {
-	t := s.table(kind)
-	kept := make(map[Record]struct{}, len(items))
-	for _, item := range items {
-		kept[t.rows[item.Namespace][item.Name]] = struct{}{}
-	}
-	for namespace, names := range t.rows {
-		for name, record := range names {
-			if _, ok := kept[record]; !ok {
-				s.set(Change{Kind: kind, Key: Key{namespace, name}, Relisted: true})
-			}
+// removeAllBut takes sorted records.
+func (s *Store) removeAllBut(kind *Kind, kept []Record) {
+	var gone []Key
+	for record := range All[Record](&s.snapshot, kind) {
+		if _, found := slices.BinarySearchFunc(kept, record.key(), func(r Record, key Key) int { return r.key().Compare(key) }); !found {
+			gone = append(gone, record.key())
 		}
+	}
+	// From the back, so that no row has to move.
+	for _, key := range slices.Backward(gone) {
+		s.set(Change{Kind: kind, Key: key, Relisted: true})
 	}
 }
 
 func (s *Store) set(c Change) {
 	t := s.table(c.Kind)
-	if samePod(t.rows[c.Key.Namespace][c.Key.Name], c.New) {
+	if samePod(t.get(c.Key), c.New) {
 		return
 	}
 	c.Old = t.set(c.Key, c.New)

@@ -2,12 +2,13 @@ package cluster
 
 import (
 	"slices"
+	"strings"
 )
 
 // table holds one kind's records and their indexes.
 type table struct {
-	// rows are by namespace, then name.
-	rows     map[string]map[string]Record
+	// rows are by namespace, and sorted by name. A map of names would be larger than the pods in it.
+	rows     map[string][]Record
 	troubled map[Key]Record
 	linked   map[Key][]Record
 	coverage Coverage
@@ -15,37 +16,53 @@ type table struct {
 }
 
 func newTable() *table {
-	return &table{rows: map[string]map[string]Record{}, troubled: map[Key]Record{}, linked: map[Key][]Record{}}
+	return &table{rows: map[string][]Record{}, troubled: map[Key]Record{}, linked: map[Key][]Record{}}
+}
+
+func search(rows []Record, name string) (int, bool) {
+	return slices.BinarySearchFunc(rows, name, func(r Record, name string) int { return strings.Compare(r.key().Name, name) })
+}
+
+func (t *table) get(key Key) Record {
+	rows := t.rows[key.Namespace]
+	if i, found := search(rows, key.Name); found {
+		return rows[i]
+	}
+	return nil
 }
 
 // set puts a record under a key, or removes the key where the record is nil. It returns what was there.
-func (t *table) set(key Key, record Record) Record {
-	names := t.rows[key.Namespace]
-	old := names[key.Name]
-	if old != nil {
+func (t *table) set(key Key, record Record) (old Record) {
+	rows := t.rows[key.Namespace]
+	i, found := search(rows, key.Name)
+	if found {
+		old = rows[i]
 		delete(t.troubled, key)
 		t.unlink(old)
-		// The key goes too, since it shares its bytes with the old record.
-		delete(names, key.Name)
 	}
-	if record == nil {
-		if len(names) == 0 {
-			delete(t.rows, key.Namespace)
-		}
-		return old
+	switch {
+	case record != nil && found:
+		rows[i] = record
+	case record != nil:
+		t.rows[key.Namespace] = slices.Insert(rows, i, record)
+	case found && len(rows) == 1:
+		delete(t.rows, key.Namespace)
+	case found:
+		t.rows[key.Namespace] = slices.Delete(rows, i, i+1)
 	}
-	if names == nil {
-		names = map[string]Record{}
-		t.rows[key.Namespace] = names
+	if record != nil {
+		t.index(key, record)
 	}
-	names[key.Name] = record
+	return old
+}
+
+func (t *table) index(key Key, record Record) {
 	if record.troubled() {
 		t.troubled[key] = record
 	}
 	if link := record.link(); link.Name != "" {
 		t.linked[link] = append(t.linked[link], record)
 	}
-	return old
 }
 
 func (t *table) unlink(record Record) {

@@ -52,6 +52,9 @@ func NewClient(config *rest.Config, logger *slog.Logger) (*Client, error) {
 	}
 	config = rest.CopyConfig(config)
 	config.Dial = c.dialer.DialContext
+	// HTTP/2 answers every pod with a window update, and buffers megabytes for each list.
+	// What it offers, noticing a dead connection, each request's patience does here.
+	config.NextProtos = []string{"http/1.1"}
 	config.UserAgent = strings.TrimSuffix("teardown-exporter/"+version.Version, "/")
 	var err error
 	if c.base, _, err = rest.DefaultServerUrlFor(config); err != nil {

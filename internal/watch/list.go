@@ -21,19 +21,15 @@ var errNoStreaming = errors.New("the server does not mark the end of a streamed 
 
 // listing is every object of a resource at one resource version.
 type listing struct {
-	items           []cluster.Item
+	records         []cluster.Record
 	resourceVersion string
-	// progress, where set, is called for each object read.
-	progress func()
+	// each sees every record that is read, and may put an equal one in its place.
+	each func(cluster.Record) cluster.Record
 }
 
 func (l *listing) add(item cluster.Item) {
 	if item.Record != nil {
-		item.ResourceVersion = ""
-		l.items = append(l.items, item)
-	}
-	if l.progress != nil {
-		l.progress()
+		l.records = append(l.records, l.each(item.Record))
 	}
 }
 

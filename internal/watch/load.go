@@ -53,7 +53,7 @@ func (c *Client) Load(ctx context.Context, options LoadOptions) (*cluster.Store,
 		case err != nil:
 			l.store.SetCoverage(kind, cluster.Coverage{Reason: reasonFor(err)})
 		default:
-			l.store.Replace(kind, nil)
+			l.store.ReplaceRecords(kind, nil)
 		}
 		return nil
 	})
@@ -147,17 +147,17 @@ func (l *loader) load(ctx context.Context, r resource) error {
 	if coverage.All || slices.Contains(coverage.Namespaces, r.namespace) {
 		return nil
 	}
-	items, err := l.list(ctx, r)
+	records, err := l.list(ctx, r)
 	switch {
 	case isFatal(ctx, err):
 		return err
 	case err != nil:
 		l.fallShort(r.kind, err)
 	case r.namespace == "":
-		l.store.Replace(r.kind, items)
+		l.store.ReplaceRecords(r.kind, records)
 	default:
-		for _, item := range items {
-			l.store.Put(r.kind, item)
+		for _, record := range records {
+			l.store.Put(r.kind, cluster.Item{Key: record.Metadata().Key, Record: record})
 		}
 		coverage.Namespaces = append(slices.Clone(coverage.Namespaces), r.namespace)
 		l.store.SetCoverage(r.kind, coverage)
@@ -176,23 +176,24 @@ func (l *loader) fallShort(kind *cluster.Kind, err error) {
 }
 
 // list starts again, once, where it took so long that its place in the list expired.
-func (l *loader) list(ctx context.Context, r resource) ([]cluster.Item, error) {
+func (l *loader) list(ctx context.Context, r resource) ([]cluster.Record, error) {
 	r.compress = !net.ParseIP(l.client.base.Hostname()).IsLoopback()
-	all := &listing{progress: l.count}
+	all := &listing{each: l.count}
 	err := l.client.listPages(ctx, r, all)
 	if isExpired(err) {
-		all.items = nil
+		all.records = nil
 		err = l.client.listPages(ctx, r, all)
 	}
-	return all.items, err
+	return all.records, err
 }
 
-func (l *loader) count() {
+func (l *loader) count(record cluster.Record) cluster.Record {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.objects++; l.progress != nil && l.objects%progressStep == 0 {
 		l.progress(l.objects)
 	}
+	return record
 }
 
 // loadSingly gets what a user who may not list namespaces or nodes may still be

@@ -26,7 +26,7 @@ func (p pageReader) read(r *response) error {
 	if err := read(r); err != nil {
 		return unexpected(err)
 	}
-	// Over HTTP/1, only a body that was read to its end leaves the connection for the next page.
+	// Only a body that was read to its end leaves the connection for the next page.
 	_, _ = io.Copy(io.Discard, r)
 	return nil
 }

@@ -38,33 +38,33 @@ func (p *problemSink) Put(kind *cluster.Kind, item cluster.Item) {
 	defer p.mu.Unlock()
 	before := p.deleting[item.Key]
 	delete(p.deleting, item.Key)
-	p.store.Put(kind, p.track(item, before))
+	item.Record = p.track(item.Record, before)
+	p.store.Put(kind, item)
 }
 
-func (p *problemSink) Replace(kind *cluster.Kind, items []cluster.Item) {
+func (p *problemSink) ReplaceRecords(kind *cluster.Kind, records []cluster.Record) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	before := p.deleting
 	p.deleting = map[cluster.Key]cluster.Meta{}
-	for i, item := range items {
-		items[i] = p.track(item, before[item.Key])
+	for i, record := range records {
+		records[i] = p.track(record, before[record.Metadata().Key])
 	}
-	p.store.Replace(kind, items)
+	p.store.ReplaceRecords(kind, records)
 }
 
 // track queues an object that is being deleted. It keeps its last known problem meanwhile.
-func (p *problemSink) track(item cluster.Item, before cluster.Meta) cluster.Item {
-	if item.Record == nil || !item.Record.Metadata().Deleting() {
-		return item
+func (p *problemSink) track(record cluster.Record, before cluster.Meta) cluster.Record {
+	if record == nil || !record.Metadata().Deleting() {
+		return record
 	}
-	meta := item.Record.Metadata()
+	meta := record.Metadata()
 	if before.Deleting() && before.UID == meta.UID {
 		meta = withProblem(meta, before.Deletion.Problem)
-		item.Record = &cluster.Object{Meta: meta}
 	}
-	p.deleting[item.Key] = meta
-	p.queue.Add(item.Key)
-	return item
+	p.deleting[meta.Key] = meta
+	p.queue.Add(meta.Key)
+	return &cluster.Object{Meta: meta}
 }
 
 func withProblem(meta cluster.Meta, problem string) cluster.Meta {

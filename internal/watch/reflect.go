@@ -9,27 +9,28 @@ import (
 )
 
 // parcel takes records through a reflector, which carries only API objects.
-// It holds one event's item, or a whole list's.
+// It holds one event's item, or a whole list's records.
 type parcel struct {
 	metav1.PartialObjectMetadata
-	items []cluster.Item
+	item    cluster.Item
+	records []cluster.Record
 }
 
-func newParcel(resourceVersion string, items ...cluster.Item) *parcel {
-	p := &parcel{items: items}
-	p.ResourceVersion = resourceVersion
+func eventParcel(item cluster.Item) *parcel {
+	p := &parcel{item: item}
+	p.ResourceVersion = item.ResourceVersion
 	return p
 }
 
-// asList is a list of the one parcel.
-func (p *parcel) asList() runtime.Object {
-	return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: p.ResourceVersion}, Items: []runtime.RawExtension{{Object: p}}}
+func listParcel(l *listing) runtime.Object {
+	items := []runtime.RawExtension{{Object: &parcel{records: l.records}}}
+	return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: l.resourceVersion}, Items: items}
 }
 
 // sink is where a source's records go.
 type sink interface {
 	Put(kind *cluster.Kind, item cluster.Item)
-	Replace(kind *cluster.Kind, items []cluster.Item)
+	ReplaceRecords(kind *cluster.Kind, records []cluster.Record)
 }
 
 // unpacker stands where an informer has its cache, and hands each parcel's records straight on.
@@ -37,25 +38,25 @@ type unpacker struct{ *source }
 
 var _ cache.ReflectorStore = unpacker{}
 
-func itemsOf(object any) []cluster.Item {
+func unpack(object any) *parcel {
 	p, _ := object.(*parcel)
-	return p.items
+	return p
 }
 
 func (u unpacker) Add(object any) error { return u.Update(object) }
 
 func (u unpacker) Update(object any) error {
-	u.sink.Put(u.kind, itemsOf(object)[0])
+	u.sink.Put(u.kind, unpack(object).item)
 	return nil
 }
 
 func (u unpacker) Delete(object any) error {
-	u.sink.Put(u.kind, cluster.Item{Key: itemsOf(object)[0].Key})
+	u.sink.Put(u.kind, cluster.Item{Key: unpack(object).item.Key})
 	return nil
 }
 
 func (u unpacker) Replace(list []any, _ string) error {
-	u.sink.Replace(u.kind, itemsOf(list[0]))
+	u.sink.ReplaceRecords(u.kind, unpack(list[0]).records)
 	u.health.listed()
 	return nil
 }

@@ -38,6 +38,8 @@ var retries = wait.Backoff{Duration: 500 * time.Millisecond, Factor: 2, Jitter: 
 type source struct {
 	resource
 	client *Client
+	store  *cluster.Store
+	// sink is the store, or stands before it.
 	sink   sink
 	health *health
 	// rediscover says that the kinds that the server has may have changed.
@@ -57,13 +59,14 @@ func (s *source) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object
 		s.fail(ctx, err)
 		return nil, err
 	}
-	return newParcel(l.resourceVersion, l.items...).asList(), nil
+	return listParcel(l), nil
 }
 
 // listBest streams where the server can, and otherwise reads pages.
 func (s *source) listBest(ctx context.Context) (*listing, error) {
+	reuse := func(record cluster.Record) cluster.Record { return s.store.Reuse(s.kind, record) }
 	if features.FeatureGates().Enabled(features.WatchListClient) {
-		l := &listing{}
+		l := &listing{each: reuse}
 		err := s.client.listStream(ctx, s.resource, l)
 		if err == nil || isUnreachable(err) || isBusy(err) || apierrors.IsForbidden(err) {
 			return l, err
@@ -72,7 +75,7 @@ func (s *source) listBest(ctx context.Context) (*listing, error) {
 			s.health.failed(err)
 		}
 	}
-	l := &listing{}
+	l := &listing{each: reuse}
 	return l, s.client.listPages(ctx, s.resource, l)
 }
 
@@ -117,7 +120,7 @@ func (s *source) relay(ctx context.Context, events *stream, changes chan<- apiwa
 			}
 			return
 		}
-		send(e.Type, newParcel(e.ResourceVersion, e.Item))
+		send(e.Type, eventParcel(e.Item))
 		s.health.heard()
 		if e.Type != apiwatch.Bookmark && (s.kind == cluster.CRDs || s.kind == cluster.APIServices) {
 			s.rediscover()
@@ -144,7 +147,7 @@ func (s *source) fail(ctx context.Context, err error) {
 	if apierrors.IsNotFound(err) {
 		s.rediscover()
 	}
-	// The other watches share the dead connection or route. An optional kind may have a dead server of its own.
+	// The other watches are likely as dead, and so are the idle connections. An optional kind may have a dead server of its own.
 	if errors.Is(err, errSilent) && !s.kind.Optional {
 		s.client.dialer.CloseAll()
 	}

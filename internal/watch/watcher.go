@@ -99,7 +99,10 @@ func (w *Watcher) rediscover() {
 
 func (w *Watcher) start(ctx context.Context, r resource) {
 	ctx, cancel := context.WithCancel(ctx)
-	s := &source{resource: r, client: w.client, sink: w.store, health: newHealth(r.kind, w.store, w.client.logger), rediscover: w.rediscover}
+	s := &source{
+		resource: r, client: w.client, store: w.store, sink: w.store,
+		health: newHealth(r.kind, w.store, w.client.logger), rediscover: w.rediscover,
+	}
 	if anyMatches(w.patterns, r.kind) {
 		w.store.Follow(r.kind)
 	}
