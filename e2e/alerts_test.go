@@ -36,7 +36,7 @@ func nodeWarning(node, cause, waiters string, mended bool) incidentWarning {
 var incidentWarnings = []incidentWarning{
 	nodeWarning("ci-worker-1", "container_lost", "1 Drain, 5 Namespace, 5 Pod", false),
 	nodeWarning("ci-worker-2", "container_lost", "5 Namespace, 5 Pod", false),
-	nodeWarning("ci-worker-3", "container_lost", "5 Namespace, 5 Pod", false),
+	nodeWarning("ci-worker-3", "container_lost", "5 Namespace, 5 Pod", true),
 	{
 		labels: "TeardownPrunerFailing namespace=openshift-kube-scheduler node=ip-10-0-45-118.ec2.internal pruner=revision-pruner severity=warning",
 		description: `Pruner openshift-kube-scheduler/revision-pruner on node ip-10-0-45-118.ec2.internal failed its latest run, ` + anyDuration +
@@ -114,6 +114,7 @@ func TestIncidentsArriveAsAlerts(t *testing.T) {
 // mendSome repairs the faults that are marked as mended.
 func mendSome(t *testing.T, c *testenv.Cluster, loaded time.Time) {
 	t.Helper()
+	c.Kubectl(t, "delete", "pods", "--all-namespaces", "--field-selector=spec.nodeName=ci-worker-3", "--force", "--grace-period=0")
 	c.Kubectl(t, "delete", "pdb", "ledger", "-n", "payments")
 	finishPod(t, c, "monitoring", "alertmanager-0")
 	finishPod(t, c, "monitoring", "grafana-6d5f7c9b8d-w2x9k")

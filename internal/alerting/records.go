@@ -100,7 +100,7 @@ const (
 )
 
 // settled leaves out a root that has only just appeared, yet with a long wait
-// behind it. That is what mending looks like: a namespace that waited days for
+// behind it. That is what mending can look like: an object that waited days for
 // a node passes through other roots in its last seconds, with its age intact.
 // Where the exporter was not yet watching, nothing says that the root is new.
 //
