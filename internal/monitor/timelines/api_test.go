@@ -49,8 +49,8 @@ func (p *play) saveNode() { p.put(cluster.Nodes, &p.node) }
 func (p *play) deleteNode() { p.remove(cluster.Nodes, "", "n1") }
 
 func (p *play) setCondition(kind corev1.NodeConditionType, status corev1.ConditionStatus) {
-	others := slices.DeleteFunc(p.node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == kind })
-	p.node.Status.Conditions = append(others, corev1.NodeCondition{Type: kind, Status: status, LastTransitionTime: p.time()})
+	p.node.Status.Conditions = slices.DeleteFunc(p.node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == kind })
+	p.node.Status.Conditions = append(p.node.Status.Conditions, corev1.NodeCondition{Type: kind, Status: status, LastTransitionTime: p.time()})
 	p.saveNode()
 }
 
