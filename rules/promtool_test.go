@@ -202,10 +202,15 @@ func (u setup) alertLabels(f firing, cluster string) map[string]string {
 // in one Prometheus, and they all use the same names, so they must stay apart.
 func (u setup) play(t *testing.T, rules monitoringv1.PrometheusRuleSpec, stories []story) {
 	t.Helper()
+	// Annotations have tests of their own, and their queries would take most of the time here.
+	for i := range rules.Groups[0].Rules {
+		rules.Groups[0].Rules[i].Annotations = nil
+	}
 	var group testGroup
 	for _, s := range stories {
-		group.Input = append(group.Input, u.scrape(t, strings.ReplaceAll(s.name, " ", "_"), s.series)...)
-		group.Queries = append(group.Queries, u.timeline(strings.ReplaceAll(s.name, " ", "_"), s.want)...)
+		cluster := strings.ReplaceAll(s.name, " ", "_")
+		group.Input = append(group.Input, u.scrape(t, cluster, s.series)...)
+		group.Queries = append(group.Queries, u.timeline(cluster, s.want)...)
 	}
 	u.run(t, rules, group)
 }
