@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && (amd64 || arm64)
 
 package dump
 
@@ -16,8 +16,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/teardown-exporter/teardown-exporter/internal/testenv"
 )
 
 // These run the built binary, so that the time and the peak memory are a user's.
@@ -61,28 +59,55 @@ func BenchmarkMustGather(b *testing.B) {
 	})
 }
 
-// compare times the full input, and reports its peak memory and how much longer it takes than a tenth.
+// compare reports what the full input costs, and how much longer it takes than a tenth.
 func compare(b *testing.B, input func(tenths int) string) {
 	b.Helper()
-	binary, tenth, full := testenv.Binary(b), input(1), input(10)
-	short, _ := explain(b, binary, tenth)
-	var long time.Duration
-	var peak int64
-	for b.Loop() {
-		long, peak = explain(b, binary, full)
+	binary, tenth, full := exporter(b), input(1), input(10)
+	var short, long cost
+	for range 10 {
+		short = short.plus(explain(b, binary, tenth))
 	}
-	b.ReportMetric(long.Seconds(), "seconds")
-	b.ReportMetric(float64(peak)/(1<<20), "peak-MiB")
-	b.ReportMetric(long.Seconds()/short.Seconds(), "times-a-tenth")
+	for b.Loop() {
+		long = long.plus(explain(b, binary, full))
+	}
+	runs := float64(b.N)
+	b.ReportMetric(long.cpu.Seconds()/runs, "cpu-s")
+	b.ReportMetric(float64(long.peakKiB)/1024, "peak-MiB")
+	b.ReportMetric(10*long.wall.Seconds()/runs/short.wall.Seconds(), "times-a-tenth")
+	b.ReportMetric(10*long.cpu.Seconds()/runs/short.cpu.Seconds(), "cpu-times-a-tenth")
 }
 
-func explain(b *testing.B, binary, path string) (took time.Duration, peakBytes int64) {
+// cost has an upper bound for its peak, since Linux starts a child's count at its parent's size.
+type cost struct {
+	wall, cpu time.Duration
+	peakKiB   int64
+}
+
+func (c cost) plus(other cost) cost {
+	return cost{c.wall + other.wall, c.cpu + other.cpu, max(c.peakKiB, other.peakKiB)}
+}
+
+// exporter stands in for testenv.Binary, whose imports would take the fuzzer minutes to instrument.
+func exporter(b *testing.B) string {
+	b.Helper()
+	if path := os.Getenv("TEARDOWN_EXPORTER_BINARY"); path != "" {
+		return path
+	}
+	path := filepath.Join(b.TempDir(), "teardown-exporter")
+	if out, err := exec.Command("go", "build", "-o", path, "../../cmd/teardown-exporter").CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, out)
+	}
+	return path
+}
+
+func explain(b *testing.B, binary, path string) cost {
 	b.Helper()
 	cmd, started := exec.Command(binary, "explain", "--from", path, "--now", at(0)), time.Now()
-	if result := testenv.Run(b, cmd); result.Status != 2 || !strings.Contains(result.Stdout, "finalizer/example.com/hold") {
-		b.Fatalf("the stuck pod was not found: %+v", result)
+	if out, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 2 || !strings.Contains(string(out), "finalizer/example.com/hold") {
+		b.Fatalf("the stuck pod was not found: %v\n%s", err, out)
 	}
-	return time.Since(started), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10
+	state := cmd.ProcessState
+	return cost{time.Since(started), state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss}
 }
 
 func create(b *testing.B, name string, write func(io.Writer)) string {

@@ -58,6 +58,10 @@ func (c *clock) see(o *object, from source) {
 	for _, entry := range o.Metadata.ManagedFields {
 		c.passed(entry.Time)
 	}
+	// Another kind's status may mean anything by these names.
+	if cluster.KnownKind(o.kind.group, o.kind.kind) == nil {
+		return
+	}
 	for _, container := range o.Status.ContainerStatuses {
 		c.passed(container.State.Running.StartedAt, container.State.Terminated.FinishedAt)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"regexp"
 	"strconv"
+	"unicode/utf8"
 
 	"sigs.k8s.io/yaml"
 )
@@ -36,6 +37,7 @@ type piece struct {
 
 var (
 	bareKey  = regexp.MustCompile(`^\s*\{\s*[a-zA-Z]`)
+	aliasUse = regexp.MustCompile(`: \*\w`)
 	yamlLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 	// countsFromZero are the errors of the YAML parser, whose lines are one less than its scanner's.
 	countsFromZero = regexp.MustCompile(`line \d+: did not find expected (key|node|<|'[-,]')`)
@@ -46,8 +48,16 @@ func (p piece) toJSON() ([]byte, error) {
 	if p.syntax == flow && !bareKey.Match(p.data) {
 		return p.data, nil
 	}
-	// An editor may have saved a message in a Windows code page.
-	data, err := yaml.YAMLToJSON(bytes.ToValidUTF8(p.data, []byte("\ufffd")))
+	text := p.data
+	// An anchor could be in the part that skimming cuts.
+	if p.syntax != flow && p.borrowed == 0 && !aliasUse.Match(text) {
+		text = skim(text)
+	}
+	if !utf8.Valid(text) {
+		// An editor may have saved a message in a Windows code page.
+		text = bytes.ToValidUTF8(text, []byte("\ufffd"))
+	}
+	data, err := yaml.YAMLToJSON(text)
 	if err != nil || p.syntax != blockItem {
 		return data, err
 	}
