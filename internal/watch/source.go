@@ -29,6 +29,9 @@ const (
 	// resumeTrial is how long a watch that follows a failure must last to count.
 	// The server accepts one from an expired version, and only then says so.
 	resumeTrial = time.Second
+	// Waking up for an event costs more than decoding it. So a watch that had to wait for
+	// one lets the next few gather. One that is behind never waits, and so never pauses.
+	hadToWait, gatherFor = 2 * time.Millisecond, 100 * time.Millisecond
 )
 
 // retries are at most 10 s apart, so that recovery shows soon.
@@ -111,7 +114,9 @@ func (s *source) relay(ctx context.Context, events *stream, changes chan<- apiwa
 	}
 	trial := time.AfterFunc(resumeTrial, s.health.heard)
 	for {
+		asked := time.Now()
 		e, err := events.next()
+		waited := time.Since(asked)
 		trial.Stop()
 		if err != nil {
 			s.watchEnded(ctx, err)
@@ -124,6 +129,9 @@ func (s *source) relay(ctx context.Context, events *stream, changes chan<- apiwa
 		s.health.heard()
 		if e.Type != apiwatch.Bookmark && (s.kind == cluster.CRDs || s.kind == cluster.APIServices) {
 			s.rediscover()
+		}
+		if waited > hadToWait {
+			sleep(ctx, gatherFor)
 		}
 	}
 }
