@@ -1,0 +1,98 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/testenv"
+)
+
+const (
+	soakLifetimes = 1_000_000
+	// soakRound is how many pods live at once.
+	soakRound     = 1000
+	soakNamespace = "soak"
+)
+
+// BenchmarkSoak puts a million pods through their lives. No two share a name, a label
+// or an owner, and each round has nodes of its own, so whatever is interned must be released.
+func BenchmarkSoak(b *testing.B) {
+	c := testenv.Start(b, testenv.Options{NoControllers: true})
+	c.Put(b, &corev1.Namespace{ObjectMeta: objectMeta("", soakNamespace, nil)})
+	s := startExporter(b, c)
+
+	const rounds = soakLifetimes / soakRound
+	var early testenv.Metrics
+	for round := 1; round <= rounds; round++ {
+		live(b, c, s, round)
+		if round == rounds/10 {
+			early = s.metrics(b)
+		}
+	}
+	late := s.metrics(b)
+	must(b, late.Check(testenv.Equal("teardown_pod_termination_duration_seconds_count", soakLifetimes)))
+
+	var figures table
+	for _, f := range []struct {
+		name, unit string
+		value      func(testenv.Metrics) float64
+		// slack is what may be in flight at one moment and not at another.
+		slack float64
+	}{
+		{"heap goal", "MiB", func(m testenv.Metrics) float64 { return m.Value(b, "go_memstats_next_gc_bytes") / (1 << 20) }, 4},
+		{"goroutines", "", func(m testenv.Metrics) float64 { return m.Value(b, "go_goroutines") }, 10},
+		{"series", "", func(m testenv.Metrics) float64 { return float64(len(m)) }, 0},
+	} {
+		figures.add(f.name+" after a tenth", f.unit, f.value(early), 0)
+		figures.add(f.name+" at the end", f.unit, f.value(late), 0)
+		if f.value(late) > f.value(early)+f.slack {
+			b.Errorf("%s grew from %g to %g", f.name, f.value(early), f.value(late))
+		}
+	}
+	figures.add("peak memory", "MiB", s.peakMiB(b), 0)
+	figures.print(os.Stdout, fmt.Sprint(soakLifetimes, " pod lifetimes"), nil)
+}
+
+// live plays one round: pods run on cordoned nodes, are deleted, fail to be killed, and go with their nodes.
+func live(b *testing.B, c *testenv.Cluster, s *subject, round int) {
+	const nodes = 5
+	node := func(i int) string { return fmt.Sprintf("node-%d-%d", round, i%nodes) }
+	pod := func(i int) *corev1.Pod {
+		name := fmt.Sprintf("job-%d-%d", round, i)
+		p := &corev1.Pod{ObjectMeta: objectMeta(soakNamespace, name, map[string]string{"job-name": name}), Spec: corev1.PodSpec{NodeName: node(i)}}
+		p.OwnerReferences = []metav1.OwnerReference{{Kind: "Job", Name: name, Controller: new(true)}}
+		return p
+	}
+	terminating := func(n int) {
+		await(b, fmt.Sprint(n, " pods are terminating"), 50*time.Millisecond, func() bool {
+			return strings.Contains(s.scrape(b), fmt.Sprintf("\nteardown_pods_terminating %d\n", n))
+		})
+	}
+
+	c.PutAll(b, times(nodes, func(i int) *corev1.Node {
+		return &corev1.Node{ObjectMeta: objectMeta("", node(i), nil), Spec: corev1.NodeSpec{Unschedulable: true}}
+	}))
+	c.PutAll(b, times(soakRound, pod))
+	c.PutAll(b, times(soakRound, func(i int) *corev1.Pod { return deleted(pod(i), time.Now()) }))
+	c.PutAll(b, times(soakRound/4, func(i int) *corev1.Event { return podEvent(pod(i).ObjectMeta, "FailedKillPod") }))
+	terminating(soakRound)
+	var revision int64
+	for _, resource := range []string{"events", "minions", "pods"} {
+		answer, err := c.Etcd.Delete(b.Context(), "/registry/"+resource+"/", clientv3.WithPrefix())
+		must(b, err)
+		revision = answer.Header.Revision
+	}
+	terminating(0)
+	if round%50 == 0 {
+		// Well behind the head, so that no watch loses its place.
+		_, err := c.Etcd.Compact(b.Context(), revision-200)
+		must(b, err)
+	}
+}
