@@ -46,7 +46,7 @@ var whileStuck = panelRows{
 	"overview/Other objects 30m overdue": number(2),
 	"overview/Objects stranded":          number(1),
 	"overview/Fix first": {
-		testenv.Count(`B{root=~"node/ci-worker-.", cause="container_lost", runbook="TeardownPodStuck"}`, 3),
+		testenv.Count(`B{root=~"node/ci-worker-.", cause="container_lost", runbook="TeardownNodeHoldingPods"}`, 3),
 		testenv.Equal(`A{root="node/ci-worker-1"}`, 11),
 		testenv.Has(`B{root="node/prod-worker-4", cause="node_unreachable"}`),
 		testenv.Has(`B{root="pdb/payments/ledger", cause="pdb_impossible", runbook="TeardownDrainStalled"}`),

@@ -62,6 +62,8 @@ func (s scope) roots() string {
 		longest := fmt.Sprintf("topk by (cluster, root) (1, %s)", w.expr)
 		nearestFirst = append(nearestFirst, setLabel(longest, "runbook", string(w.runbook)))
 	}
+	// The steps for a pod that its node holds are in the node's runbook.
+	nearestFirst[0] = fmt.Sprintf(`label_replace(%s, "runbook", %q, "root", "%s/.+")`, nearestFirst[0], finding.AlertNodeHoldingPods, finding.RootNode)
 	return strings.Join(nearestFirst, " or on (cluster, root) ")
 }
 
