@@ -296,7 +296,7 @@ func checkVariables(t *testing.T, v viewer) {
 func checkEmptyPanels(t *testing.T, v viewer) {
 	t.Helper()
 	quiet := v.choose(map[string]string{"namespace": "kube-system"})
-	quiet.wantRows(t, panelRows{"pods/Pods 10m overdue": number(19), "pods/Overdue pods": {testenv.Lacks(`A{pod!=""}`)}})
+	quiet.wantRows(t, panelRows{"pods/Pods 10m overdue": number(0), "pods/Overdue pods": {testenv.Lacks(`A{pod!=""}`)}})
 	d, p := findPanel(t, "openshift/pods", "Overdue pods")
 	noError(t, quiet.panel(t, d, p).Check(testenv.Has(`A{namespace="Nothing stuck"}`)))
 
