@@ -142,5 +142,8 @@ func ParseManifest(data []byte) (*Manifest, error) {
 	if err := json.Unmarshal(data, &m); err != nil {
 		return nil, fmt.Errorf("the evidence bundle is damaged: %w", err)
 	}
+	if m.Time.IsZero() || len(m.Findings) == 0 {
+		return nil, errors.New("the evidence bundle is damaged: it has no time or no finding")
+	}
 	return &m, nil
 }

@@ -10,8 +10,8 @@ import (
 
 // clock works out when a dump was taken.
 type clock struct {
-	// gathered is the last time in a must-gather's timestamp files.
-	gathered time.Time
+	// gatherStart and gatherEnd are those of the last run of oc that wrote a timestamp file.
+	gatherStart, gatherEnd time.Time
 	// newest is the latest moment that any object tells of, so the dump is no older.
 	newest time.Time
 	// slack is how long after newest the dump can have been taken. It is 0 where nothing bounds that.
@@ -84,14 +84,16 @@ func (c *clock) passed(stamps ...stamp) {
 	}
 }
 
-// readTimestampFile reads what oc appends as it starts and ends: lines such as
-// "2026-01-02 15:04:05.999999999 +0100 CET m=+0.1".
+// readTimestampFile reads the lines that oc appends as it starts and ends, such as
+// "2026-01-02 15:04:05.9 +0100 CET m=+300.1", where m is how long it has run.
+// The start counts: by the end, pods that were leaving normally would seem stuck.
 func (c *clock) readTimestampFile(text string) {
 	for line := range strings.Lines(text) {
-		if fields := strings.Fields(line); len(fields) >= 3 {
-			if t, err := time.Parse("2006-01-02 15:04:05 -0700", strings.Join(fields[:3], " ")); err == nil && t.After(c.gathered) {
-				c.gathered = t
-			}
+		fields := strings.Fields(line)
+		t, err := time.Parse("2006-01-02 15:04:05 -0700", strings.Join(fields[:min(len(fields), 3)], " "))
+		if err == nil && t.After(c.gatherEnd) {
+			running, _ := time.ParseDuration(strings.TrimPrefix(fields[len(fields)-1], "m=") + "s")
+			c.gatherStart, c.gatherEnd = t.Add(-running).Round(time.Second), t
 		}
 	}
 }
@@ -110,8 +112,8 @@ func (c *clock) taken(bundles []*bundle.Manifest) (time.Time, string) {
 	// Copying a file moves its time, so that counts only where the objects do not speak against it.
 	sinceNewest := c.written.modified.Sub(c.newest)
 	switch {
-	case !c.gathered.IsZero():
-		return c.gathered.UTC(), "its timestamp file"
+	case !c.gatherStart.IsZero():
+		return c.gatherStart.UTC(), "its timestamp file"
 	case sinceNewest < 0 || (c.slack > 0 && sinceNewest > c.slack):
 		return c.newest.UTC(), "the newest timestamp in its objects"
 	case c.written.piped:

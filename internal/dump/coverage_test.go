@@ -10,11 +10,13 @@ const image = "must-gather.local.1/quay-io-openshift-release-dev-sha256-0a/"
 
 // mustGather has the layout that oc adm must-gather writes.
 var mustGather = files{
-	"must-gather.local.1/timestamp":         "2026-03-10 12:55:00.5 +0100 CET m=+0.1\n2026-03-10 13:00:00 +0100 CET m=+300.2\n",
+	"must-gather.local.1/timestamp":         "2026-03-10 13:00:00.2 +0100 CET m=+0.1\n2026-03-10 13:25:00.3 +0100 CET m=+1500.2\n",
 	"must-gather.local.1/event-filter.html": "<html>apiVersion</html>",
 	image + "version":                       "openshift/must-gather\n4.19.0\n",
 	image + "etcd_info/member_list.json":    `{"header":{"cluster_id":1},"members":[{"name":"m"}]}`,
 	image + "etcd_info/health.json":         `[{"endpoint":"e","health":true}]`,
+	image + "etcd_info/alarm_list.json":     "Error: context deadline exceeded\nexit status 1\n",
+	image + "network_logs/pods":             "NAME   READY   STATUS\n",
 	image + "insights-data/insights.tar.gz": gz(files{"config/pod/old.json": runningPod("old", "p", "n1")}.tar()),
 
 	image + "cluster-scoped-resources/core/nodes/n1.yaml": "---\n" + asYAML(node("n1")),

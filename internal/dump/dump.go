@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -64,7 +65,7 @@ func open(path string, stdin io.Reader, limits limits) (*Dump, error) {
 	if c.objects == 0 && len(c.bundles) == 0 {
 		return nil, c.nothingFound(path)
 	}
-	d := &Dump{Store: cluster.NewStore(nil), Objects: c.objects, Problems: c.problems}
+	d := &Dump{Store: cluster.NewStore(nil), Objects: c.objects, Problems: slices.DeleteFunc(c.problems, c.besideThePoint)}
 	if c.objects == c.bundledObjects {
 		d.bundles = c.bundles
 	}
@@ -104,6 +105,18 @@ func Load(store *cluster.Store, objects [][]byte) error {
 		store.SetCoverage(kind, cluster.Coverage{All: true})
 	}
 	return nil
+}
+
+// besideThePoint is true of a problem in one of a must-gather's many files that are not meant to hold objects.
+func (c *collector) besideThePoint(p Problem) bool {
+	return slices.ContainsFunc(c.mustGathers, func(dir string) bool {
+		inside, ok := strings.CutPrefix(p.File, dir+"/")
+		if dir == "." {
+			inside, ok = p.File, true
+		}
+		top, _, nested := strings.Cut(inside, "/")
+		return ok && nested && top != "namespaces" && top != "cluster-scoped-resources"
+	})
 }
 
 func (c *collector) nothingFound(path string) error {

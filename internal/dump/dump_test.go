@@ -240,6 +240,7 @@ func TestInputWithNoObjectIsAnError(t *testing.T) {
 		"Name:         web\nNamespace:    a\n":  "kubectl describe",
 		"\xfd7zXZ\x00\x00":                      "xz is not read",
 		"PK\x03\x04 and no more":                "not a valid zip",
+		`{"kind":"List","teardownEvidence":{"version":1}}`:          "bundle is damaged",
 		`{"kind":"List","teardownEvidence":{"version":2,"time":7}}`: "use a newer teardown-exporter",
 	} {
 		if _, err := Open("-", strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {

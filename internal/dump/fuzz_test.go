@@ -17,7 +17,7 @@ func FuzzOpen(f *testing.F) {
 	f.Add([]byte(mustGather.tar()))
 	f.Add([]byte(asYAML(typedList("v1", "Pod", runningPod("a", "p", "n1"))) + "==== START logs for container c\n{\n==== END logs for container c\n"))
 	f.Add([]byte("items:\n- &a {kind: Node, metadata: {name: m}}\n- *a\nkind: List\n"))
-	f.Add([]byte(`{"kind":"List","teardownEvidence":{"version":1,"findings":[{"subject":"drain"}]},"items":[]}`))
+	f.Add([]byte(`{"kind":"List","teardownEvidence":{"version":1,"time":"2026-03-10T12:00:00Z","findings":[{"subject":"drain"}]},"items":[]}`))
 
 	small := limits{piece: 1 << 20, inMemory: 1 << 20, unpacked: 4 << 20, nesting: 3, files: 100, objects: 1000, problems: 10}
 	f.Fuzz(func(t *testing.T, data []byte) {
