@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -45,28 +46,46 @@ func newJob(o *batchv1.Job) Record {
 // CronJob is the record of a CronJob.
 type CronJob struct {
 	Meta
-	Labels                    Labels
 	Schedule, TimeZone        string
 	LastSchedule, LastSuccess time.Time
-	Active                    int
-	Suspended                 bool
+	// Edited is when its spec last changed, as when it was resumed. It is zero where that is not known.
+	Edited    time.Time
+	Active    int
+	Suspended bool
 	// OneAtATime is the Forbid policy, under which a run that hangs holds back all later ones.
 	OneAtATime bool
+	// FailuresKept is how many runs that did not succeed are sure to leave their Job behind.
+	FailuresKept int
 }
 
 func newCronJob(o *batchv1.CronJob) Record {
 	c := &CronJob{
 		Meta:         newMeta(&o.ObjectMeta),
-		Labels:       NewLabels(o.Labels),
 		Schedule:     o.Spec.Schedule,
 		LastSchedule: timeOf(o.Status.LastScheduleTime),
 		LastSuccess:  timeOf(o.Status.LastSuccessfulTime),
+		Edited:       lastEdit(&o.ObjectMeta),
 		Active:       len(o.Status.Active),
 		Suspended:    o.Spec.Suspend != nil && *o.Spec.Suspend,
 		OneAtATime:   o.Spec.ConcurrencyPolicy == batchv1.ForbidConcurrent,
+	}
+	// Under Replace, a run that hangs is deleted by the next one.
+	if o.Spec.ConcurrencyPolicy != batchv1.ReplaceConcurrent {
+		c.FailuresKept = int(*cmp.Or(o.Spec.FailedJobsHistoryLimit, new(int32(1))))
 	}
 	if o.Spec.TimeZone != nil {
 		c.TimeZone = *o.Spec.TimeZone
 	}
 	return c
+}
+
+// lastEdit is an upper bound, since a manager's time moves with any of its fields.
+func lastEdit(o *metav1.ObjectMeta) time.Time {
+	var last time.Time
+	for _, entry := range o.ManagedFields {
+		if at := timeOf(entry.Time); o.Generation > 1 && at.After(last) && entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), `"f:spec"`) {
+			last = at
+		}
+	}
+	return last
 }

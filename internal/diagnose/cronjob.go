@@ -14,8 +14,12 @@ import (
 	"github.com/teardown-exporter/teardown-exporter/internal/history"
 )
 
-// longestStreak bounds the walk through a schedule.
-const longestStreak = 1000
+const (
+	// longestStreak bounds the walk through a schedule.
+	longestStreak = 1000
+	// clockSlack lets a Job be stamped before its scheduled time, as two machines' clocks allow.
+	clockSlack = 30 * time.Second
+)
 
 func (d *diagnosis) cronJobPruners(pruner *catalog.Pruner) []*prunerCase {
 	var keys []cluster.Key
@@ -29,8 +33,6 @@ func (d *diagnosis) cronJobPruners(pruner *catalog.Pruner) []*prunerCase {
 	for i, key := range keys {
 		cases[i] = d.cronJobCase(pruner, key)
 	}
-	// Several CronJobs of one pruner share a series, and the first that has run takes it. Let that be the worst.
-	slices.SortStableFunc(cases, func(a, b *prunerCase) int { return cmp.Compare(b.streakBySchedule(), a.streakBySchedule()) })
 	return cases
 }
 
@@ -81,35 +83,33 @@ func (d *diagnosis) runOfJob(job *cluster.Job, pod *cluster.Pod) run {
 	return r
 }
 
-// streakBySchedule counts the failures that no Job is left to show, and the runs that a hung one holds back.
-func (c *prunerCase) streakBySchedule() int {
-	job := c.cronJob
-	var succeeded, underWay, hung, overdue bool
-	var lastSuccess time.Time
-	for _, r := range c.runs {
-		unfinished := r.job.Finished.IsZero()
-		succeeded, underWay = succeeded || r.succeeded, underWay || (unfinished && r.cause == "" && !r.succeeded)
-		hung = hung || (unfinished && r.cause != "")
-		if r.succeeded {
-			lastSuccess = history.Latest(lastSuccess, r.ended)
-		}
+// unlistedFailures counts the runs since the last success that no Job shows. later are the runs that one does, oldest first.
+func (c *prunerCase) unlistedFailures(later []run) int {
+	job, listed := c.cronJob, c.record.ConsecutiveFailures
+	unlisted := 0
+	hung := slices.ContainsFunc(later, func(r run) bool { return r.cause != "" && r.job.Finished.IsZero() })
+	if hung && job.OneAtATime && job.Active > 0 && !job.Suspended {
+		unlisted = runsBetween(job, job.LastSchedule, c.d.asOf(cluster.CronJobs, cluster.Jobs))
 	}
-	overdue = hung && job.OneAtATime && !job.Suspended
-	switch since := history.Latest(job.Created, job.LastSuccess, lastSuccess); {
-	case overdue:
-		return 1 + runsBetween(job, job.LastSchedule, c.d.asOf(cluster.CronJobs, cluster.Jobs))
-	case succeeded:
-		// Jobs are kept here, so they tell the whole story. The schedule would count a suspension as failures.
-		return 0
-	case underWay || (job.Active > 0 && !hung):
-		return max(runsBetween(job, since, job.LastSchedule)-1, 0)
-	default:
-		return runsBetween(job, since, job.LastSchedule)
+	if listed < job.FailuresKept && slices.ContainsFunc(c.runs, func(r run) bool { return r.succeeded }) {
+		// No Job has been deleted since, and the schedule would count a time when the cluster was off.
+		return unlisted
 	}
+	since := cmp.Or(c.record.LastSuccess, job.Created)
+	if len(later) > 0 {
+		unlisted += max(runsBetween(job, since, later[0].created.Add(clockSlack))-1, 0)
+		since = later[len(later)-1].created.Add(clockSlack)
+	}
+	if job.LastSchedule.After(since) {
+		unlisted += max(max(runsBetween(job, since, job.LastSchedule), 1)-job.Active, 0)
+	}
+	return unlisted
 }
 
 // runsBetween counts the scheduled times after one moment and up to another. It is 0 for a schedule that does not parse.
 func runsBetween(job *cluster.CronJob, after, until time.Time) int {
+	// Before its last edit, it may have been suspended or had another schedule.
+	after = history.Latest(after, job.Edited)
 	spec := job.Schedule
 	if !strings.Contains(spec, "TZ=") {
 		spec = "TZ=" + cmp.Or(job.TimeZone, "UTC") + " " + spec

@@ -29,6 +29,9 @@ type prunerCase struct {
 	scheduled bool
 	// runs are oldest first.
 	runs []run
+	// record is the finding, and failed has the run behind each of its FailedRuns, or nil for one that is deleted.
+	record finding.Pruner
+	failed []*run
 }
 
 // run is one run of a pruner. One that has neither succeeded nor a cause is still under way.
@@ -56,18 +59,33 @@ func (d *diagnosis) prunerFindings() []finding.Pruner {
 		}
 	}
 	var found []finding.Pruner
-	for _, c := range cases {
-		taken := slices.ContainsFunc(found, func(p finding.Pruner) bool {
-			return p.Name == c.pruner.Name && p.Namespace == c.namespace && p.Node == c.node
-		})
-		if taken {
-			continue
+	for _, c := range oneForEachSeries(cases) {
+		for i, r := range c.failed {
+			c.settle(&c.record.FailedRuns[i], r, i == 0)
 		}
-		if p, ok := c.finding(); ok {
-			found = append(found, p)
-		}
+		found = append(found, c.record)
 	}
 	return found
+}
+
+// oneForEachSeries leaves out the pruners that have not finished a run. Of the
+// CronJobs that share a series it keeps the worst, and of the catalogue's entries the first.
+func oneForEachSeries(cases []*prunerCase) []*prunerCase {
+	var kept []*prunerCase
+	for _, c := range cases {
+		c.tally()
+		i := slices.IndexFunc(kept, func(k *prunerCase) bool {
+			return k.pruner.Name == c.pruner.Name && k.namespace == c.namespace && k.node == c.node
+		})
+		switch {
+		case len(c.failed) == 0 && c.record.LastSuccess.IsZero():
+		case i < 0:
+			kept = append(kept, c)
+		case kept[i].pruner == c.pruner && c.record.ConsecutiveFailures > kept[i].record.ConsecutiveFailures:
+			kept[i] = c
+		}
+	}
+	return kept
 }
 
 // podPruners groups a pruner's pods by node, except those that a CronJob runs wherever it likes.
@@ -158,41 +176,44 @@ func (r *run) name() string {
 	return r.job.Name
 }
 
-// finding returns false for a pruner that has not finished any run.
-func (c *prunerCase) finding() (finding.Pruner, bool) {
+// tally works out the streak and the failed runs.
+func (c *prunerCase) tally() {
 	slices.SortFunc(c.runs, func(a, b run) int {
 		return cmp.Or(cmp.Compare(a.revision, b.revision), cmp.Compare(a.retry, b.retry), a.created.Compare(b.created), cmp.Compare(a.name(), b.name()))
 	})
-	p := finding.Pruner{Namespace: c.namespace, Name: c.pruner.Name, Node: c.node}
+	c.record = finding.Pruner{Namespace: c.namespace, Name: c.pruner.Name, Node: c.node}
+	p := &c.record
 	if c.cronJob != nil {
 		p.LastSuccess = c.cronJob.LastSuccess
 	}
-	var failed []*run
+	var later []run
 	superseded := false
 	for i := range slices.Backward(c.runs) {
 		r := &c.runs[i]
 		if r.succeeded {
 			superseded, p.LastSuccess = true, history.Latest(p.LastSuccess, r.ended)
 		}
+		over := superseded || (c.cronJob != nil && cmp.Or(r.ended, r.created).Before(c.cronJob.LastSuccess))
+		if !over {
+			later = slices.Insert(later, 0, *r)
+		}
 		if r.cause == "" {
 			continue
 		}
 		f := c.failedRun(r)
-		if f.Superseded = superseded || (c.cronJob != nil && r.ended.Before(c.cronJob.LastSuccess)); !f.Superseded {
+		if f.Superseded = over; !over {
 			p.ConsecutiveFailures++
 		}
-		failed, p.FailedRuns = append(failed, r), append(p.FailedRuns, f)
+		c.failed, p.FailedRuns = append(c.failed, r), append(p.FailedRuns, f)
 	}
-	if c.cronJob != nil {
-		unlisted := p.ConsecutiveFailures == 0
-		if p.ConsecutiveFailures = max(p.ConsecutiveFailures, c.streakBySchedule()); unlisted && p.ConsecutiveFailures > 0 {
-			failed, p.FailedRuns = slices.Insert(failed, 0, nil), slices.Insert(p.FailedRuns, 0, c.deletedRun())
-		}
+	if c.cronJob == nil {
+		return
 	}
-	for i := range p.FailedRuns {
-		c.settle(&p, &p.FailedRuns[i], failed[i], i == 0)
+	unlisted := c.unlistedFailures(later)
+	if unlisted > 0 && p.ConsecutiveFailures == 0 {
+		c.failed, p.FailedRuns = slices.Insert(c.failed, 0, nil), slices.Insert(p.FailedRuns, 0, c.deletedRun())
 	}
-	return p, len(p.FailedRuns) > 0 || !p.LastSuccess.IsZero()
+	p.ConsecutiveFailures += unlisted
 }
 
 func (c *prunerCase) failedRun(r *run) finding.FailedRun {
@@ -216,13 +237,13 @@ func (c *prunerCase) failure(name string, cause finding.Cause, at time.Time) fin
 }
 
 // settle has the latest failure speak for the streak.
-func (c *prunerCase) settle(p *finding.Pruner, f *finding.FailedRun, r *run, latest bool) {
+func (c *prunerCase) settle(f *finding.FailedRun, r *run, latest bool) {
 	if latest && !f.Superseded {
 		f.Overdue = f.Age
-		f.Stuck = p.ConsecutiveFailures >= thresholds.PrunerFailures || (!c.scheduled && f.Age >= thresholds.PrunerFailed)
+		f.Stuck = c.record.ConsecutiveFailures >= thresholds.PrunerFailures || (!c.scheduled && f.Age >= thresholds.PrunerFailed)
 		c.d.roots.enter(&f.Finding, &verdict{}, 1)
 	}
 	if c.d.Explain {
-		f.Explanation = c.explain(p, f, r)
+		f.Explanation = c.explain(f, r)
 	}
 }

@@ -34,13 +34,13 @@ var failurePoints = []struct {
 }
 
 // explain takes a nil run for one that is deleted.
-func (c *prunerCase) explain(p *finding.Pruner, f *finding.FailedRun, r *run) finding.Explanation {
+func (c *prunerCase) explain(f *finding.FailedRun, r *run) finding.Explanation {
 	n := &notes{}
 	outcome, where := prunerOutcomes[f.Cause], "in "+c.namespace
 	if c.node != "" {
 		where += " on node " + c.node
 	}
-	n.sum("A run of %s %s %s.", p.Name, where, outcome.what)
+	n.sum("A run of %s %s %s.", c.pruner.Name, where, outcome.what)
 	c.restRuns(n)
 	if r != nil {
 		c.seeRun(n, r)
@@ -49,8 +49,8 @@ func (c *prunerCase) explain(p *finding.Pruner, f *finding.FailedRun, r *run) fi
 		n.Summary += " A later run succeeded, so there is nothing to do."
 		return n.done()
 	}
-	if p.ConsecutiveFailures > 1 {
-		n.see("%d runs in a row have failed or been held back.", p.ConsecutiveFailures)
+	if streak := c.record.ConsecutiveFailures; streak > 1 {
+		n.see("%d runs in a row have failed or been held back.", streak)
 	}
 	switch {
 	case r == nil:
@@ -124,7 +124,7 @@ func failurePoint(container *cluster.Container) string {
 
 func (c *prunerCase) offerRerun(n *notes, r *run) {
 	switch {
-	case c.pruner.Name == catalog.RevisionPruner:
+	case c.pruner.Name == catalog.RevisionPruner && !c.scheduled:
 		n.disrupt("It is never retried. Once the fault is mended, delete the pod: its operator runs the latest revision's again, and the log goes with the old pod.",
 			kubectlOn("delete", "pod", r.pod.Key()))
 	case c.cronJob != nil && r != nil && r.job.Finished.IsZero():

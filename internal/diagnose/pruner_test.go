@@ -62,6 +62,12 @@ func TestPrunerCauses(t *testing.T) {
 
 func TestPrunerStreaks(t *testing.T) {
 	cron := func(spec, status string) *fixture.Cluster { return withCronJob(fixture.New(), spec, status) }
+	const long = "lastScheduleTime: ago(1h), lastSuccessfulTime: ago(99h)"
+	oneFailureAfter99Hours := func(c *fixture.Cluster) *fixture.Cluster { return withJob(withJob(c, 99, "Complete"), 1, "Failed") }
+	edited := func(ago, status string) *fixture.Cluster {
+		return fixture.New().YAML(cluster.CronJobs, `{metadata: {namespace: `+registry+`, name: image-pruner, generation: 2, managedFields: [
+			{time: ago(`+ago+`), fieldsV1: {"f:spec": {}}}, {time: ago(0s), fieldsV1: {"f:status": {}}}]}, spec: {schedule: "0 * * * *"}, status: {`+status+`}}`)
+	}
 	revision9 := func() *fixture.Cluster { return withStaticRun(fixture.New(), "pruner", "revision-pruner-9", crashed) }
 	installer := func() *fixture.Cluster {
 		return withStaticRun(withStaticRun(fixture.New(), "installer", "installer-7", crashed), "installer", "installer-7-retry-9", crashed)
@@ -71,21 +77,29 @@ func TestPrunerStreaks(t *testing.T) {
 		streak, superseded int
 		stuck              bool
 	}{
-		"a failed revision":                     {revision9(), 1, 0, true},
-		"one that failed a minute ago":          {withStaticRun(fixture.New(), "pruner", "revision-pruner-9", fixture.Exited(time.Minute, 1, "", "")), 1, 0, false},
-		"10 sorts after 9":                      {withStaticRun(revision9(), "pruner", "revision-pruner-10", fixture.Finished, fixture.Created(48*time.Hour)), 0, 1, false},
-		"a later one that has not finished":     {withStaticRun(revision9(), "pruner", "revision-pruner-10", fixture.Created(time.Minute)), 1, 0, true},
-		"retries add up":                        {installer(), 2, 0, true},
-		"retry 10 sorts after retry 9":          {withStaticRun(installer(), "installer", "installer-7-retry-10", fixture.Finished), 0, 2, false},
-		"one failed Job":                        {withJob(cron("", "lastScheduleTime: ago(1h), lastSuccessfulTime: ago(119m)"), 1, "Failed"), 1, 0, false},
-		"two failed Jobs":                       {withJob(withJob(withJob(cron("", ""), 3, "Complete"), 2, "Failed"), 1, "Failed"), 2, 0, true},
-		"a failure and then a success":          {withJob(withJob(cron("", ""), 2, "Failed"), 1, "Complete"), 0, 1, false},
-		"a success whose Job is deleted":        {withJob(cron("", "lastScheduleTime: ago(1h), lastSuccessfulTime: ago(59m)"), 2, "Failed"), 0, 1, false},
-		"deleted Jobs count by the schedule":    {cron("", "lastScheduleTime: ago(1h), lastSuccessfulTime: ago(239m)"), 3, 0, true},
-		"a run that is under way is no failure": {cron("", "lastScheduleTime: ago(0s), lastSuccessfulTime: ago(59m), active: [{}]"), 0, 0, false},
-		"a suspension is no streak":             {withJob(withJob(cron("", "lastScheduleTime: ago(1h), lastSuccessfulTime: ago(99h)"), 99, "Complete"), 1, "Failed"), 1, 0, false},
-		"a hung run holds back the next ones":   {withJob(cron("concurrencyPolicy: Forbid", "lastScheduleTime: ago(2h), lastSuccessfulTime: ago(179m), active: [{}]"), 2, ""), 3, 0, true},
-		"a time zone that does not exist":       {withJob(cron("timeZone: Nowhere", "lastScheduleTime: ago(1h)"), 1, "Failed"), 1, 0, false},
+		"a failed revision":                      {revision9(), 1, 0, true},
+		"one that failed a minute ago":           {withStaticRun(fixture.New(), "pruner", "revision-pruner-9", fixture.Exited(time.Minute, 1, "", "")), 1, 0, false},
+		"10 sorts after 9":                       {withStaticRun(revision9(), "pruner", "revision-pruner-10", fixture.Finished, fixture.Created(48*time.Hour)), 0, 1, false},
+		"a later one that has not finished":      {withStaticRun(revision9(), "pruner", "revision-pruner-10", fixture.Created(time.Minute)), 1, 0, true},
+		"retries add up":                         {installer(), 2, 0, true},
+		"retry 10 sorts after retry 9":           {withStaticRun(installer(), "installer", "installer-7-retry-10", fixture.Finished), 0, 2, false},
+		"one failed Job":                         {withJob(cron("", "lastScheduleTime: ago(1h), lastSuccessfulTime: ago(119m)"), 1, "Failed"), 1, 0, false},
+		"two failed Jobs":                        {withJob(withJob(withJob(cron("", ""), 3, "Complete"), 2, "Failed"), 1, "Failed"), 2, 0, true},
+		"a failure and then a success":           {withJob(withJob(cron("", ""), 2, "Failed"), 1, "Complete"), 0, 1, false},
+		"a success whose Job is deleted":         {withJob(cron("", "lastScheduleTime: ago(1h), lastSuccessfulTime: ago(59m)"), 2, "Failed"), 0, 1, false},
+		"deleted Jobs count by the schedule":     {cron("", "lastScheduleTime: ago(1h), lastSuccessfulTime: ago(239m)"), 3, 0, true},
+		"a run that is under way is no failure":  {cron("", "lastScheduleTime: ago(0s), lastSuccessfulTime: ago(59m), active: [{}]"), 0, 0, false},
+		"only one failed Job is kept by default": {oneFailureAfter99Hours(cron("", long)), 98, 0, true},
+		"a cluster that was off is no streak":    {oneFailureAfter99Hours(cron("failedJobsHistoryLimit: 3", long)), 1, 0, false},
+		"a suspension is no streak":              {oneFailureAfter99Hours(edited("61m", long)), 1, 0, false},
+		"a resumed run that is under way":        {edited("1m", long+", active: [{}]"), 0, 0, false},
+		"a resumed run that failed":              {edited("1m", long), 1, 0, false},
+		"failures since an edit":                 {edited("181m", long), 3, 0, true},
+		"each run replaces a hung one":           {withJob(withJob(cron("concurrencyPolicy: Replace", "lastScheduleTime: ago(0s), active: [{}]"), 4, "Complete"), 0, ""), 3, 0, true},
+		"runs that waited for a slow failure":    {withJob(withJob(cron("concurrencyPolicy: Forbid", "lastScheduleTime: ago(0s), lastSuccessfulTime: ago(239m), active: [{}]"), 3, "Failed"), 0, ""), 1, 0, false},
+		"a Job stamped before its time":          {withJob(cron("", "lastScheduleTime: ago(59m59s), lastSuccessfulTime: ago(119m)"), 1, "Failed"), 1, 0, false},
+		"a hung run holds back the next ones":    {withJob(cron("concurrencyPolicy: Forbid", "lastScheduleTime: ago(2h), lastSuccessfulTime: ago(179m), active: [{}]"), 2, ""), 3, 0, true},
+		"a time zone that does not exist":        {withJob(cron("timeZone: Nowhere", "lastScheduleTime: ago(1h)"), 1, "Failed"), 1, 0, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := reportOf(test.cluster)
@@ -102,6 +116,16 @@ func TestPrunerStreaks(t *testing.T) {
 				t.Errorf("streak %d, superseded %d, stuck %t; want %d, %d, %t", streak, superseded, stuck, test.streak, test.superseded, test.stuck)
 			}
 		})
+	}
+}
+
+func TestFailingCronJobIsNotHiddenByAHealthyOneOfTheSamePruner(t *testing.T) {
+	c := withJob(withJob(withJob(withCronJob(fixture.New(), "failedJobsHistoryLimit: 3", ""), 3, "Complete"), 2, "Failed"), 1, "Failed").
+		YAML(cluster.CronJobs, `{metadata: {namespace: `+registry+`, name: build-pruner}, status: {lastSuccessfulTime: ago(1h)}}`)
+	// Users may give theirs any name, that of a built-in one too.
+	r := diagnoseWith(c, Options{Catalog: &catalog.Catalog{Pruners: []catalog.Pruner{{Name: catalog.RevisionPruner, CronJob: "*-pruner"}}}})
+	if len(r.Pruners) != 1 || r.Pruners[0].ConsecutiveFailures != 2 {
+		t.Errorf("pruners: %+v", r.Pruners)
 	}
 }
 
