@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -9,7 +11,7 @@ type CRD struct {
 	Meta
 	Group, Kind string
 	// Converter is the Service of its conversion webhook. It is zero where there
-	// is none, or where a single version means that it is never called.
+	// is none, or where a single version in use means that it is never called.
 	Converter   Key
 	Terminating Condition
 }
@@ -22,17 +24,28 @@ type crdObject struct {
 	Spec              struct {
 		Group      string
 		Names      struct{ Kind string }
-		Versions   []struct{}
+		Versions   []crdVersion
 		Conversion struct {
 			Webhook struct{ ClientConfig struct{ Service Key } }
 		}
 	}
-	Status struct{ Conditions conditions }
+	Status struct {
+		Conditions     conditions
+		StoredVersions []string
+	}
+}
+
+type crdVersion struct {
+	Name            string
+	Served, Storage bool
 }
 
 func newCRD(o *crdObject) Record {
 	c := &CRD{Meta: newMeta(&o.ObjectMeta), Group: o.Spec.Group, Kind: o.Spec.Names.Kind, Terminating: o.Status.Conditions.find("Terminating")}
-	if len(o.Spec.Versions) > 1 {
+	inUse := slices.DeleteFunc(o.Spec.Versions, func(v crdVersion) bool {
+		return !v.Served && !v.Storage && !slices.Contains(o.Status.StoredVersions, v.Name)
+	})
+	if len(inUse) > 1 {
 		c.Converter = o.Spec.Conversion.Webhook.ClientConfig.Service
 	}
 	if c.Terminating.Reason == "InstanceDeletionFailed" {

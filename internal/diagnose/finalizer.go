@@ -111,6 +111,11 @@ func (d *diagnosis) offerStrip(n *notes, kind *cluster.Kind, object cluster.Meta
 	if index < 0 || object.UID == "" {
 		return
 	}
+	if home := object.Namespace; home != "" && d.snap.Namespace(home) == nil && d.lacks(cluster.Namespaces, object.Created) {
+		n.look("Its namespace no longer exists, so nobody can remove a finalizer from it, not even its controller. Deal with that first.",
+			explainCommand("namespace/"+home))
+		return
+	}
 	risk, loss := finding.RiskDataLoss, "whatever it guards is left behind, which may be data or something outside the cluster"
 	if entry := d.Catalog.Finalizer(name); entry != nil && entry.IfStripped != "" {
 		loss = entry.IfStripped

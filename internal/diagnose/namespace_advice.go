@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
 	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
 	"github.com/teardown-exporter/teardown-exporter/internal/finding"
 )
@@ -127,6 +129,11 @@ func adviseContentRemaining(c *namespaceCase, n *notes) {
 func adviseNamespaceFinalizer(c *namespaceCase, n *notes) {
 	name := c.root.Name()
 	n.sum("The namespace is empty, and only its own finalizer %s holds it.", name)
+	update := cluster.Request{Operation: admissionv1.Update, Version: "v1", Resource: "namespaces"}
+	if h := c.d.deadHookFor(update, c.ns.Name, c.ns.Labels); h != nil && c.ns.HasFinalizer(name) {
+		n.see("Nobody can remove it for now: webhook %s has no backend, fails closed, and covers changes to this namespace.", h.Name)
+		c.d.adviseHook(n, h)
+	}
 	c.d.adviseFinalizer(n, cluster.Namespaces, c.ns.Meta, c.root)
 	if slices.Contains(c.ns.Teardown.SpecFinalizers, name) {
 		filter := fmt.Sprintf("select(.metadata.uid == %s) | .spec.finalizers -= [%s]", toJSON(c.ns.UID), toJSON(name))

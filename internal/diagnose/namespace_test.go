@@ -63,6 +63,8 @@ func TestNamespaceCauses(t *testing.T) {
 		{finding.ContentRemaining, "only the failure says so", terminating(fixture.New(), contentFails("unexpected items still remain in namespace: db for gvr: example.com/v1, Resource=gadgets")), self,
 			[]string{"kubectl get gadgets.example.com"}},
 		{finding.NamespaceFinalizer, "it is in the metadata, and the conditions are frozen", terminating(fixture.New(), ownFinalizer, discoveryFailed), "finalizer/example.com/own", []string{"kubectl patch namespaces/db"}},
+		{finding.NamespaceFinalizer, "a dead webhook guards it", withWebhook(terminating(fixture.New(), ownFinalizer), "operations: [UPDATE], resources: [namespaces]", ""),
+			"finalizer/example.com/own", []string{"Nobody can remove it", "/webhooks/0/failurePolicy"}},
 		{finding.NamespaceFinalizer, "it is in the spec", terminating(fixture.New(), specFinalizer), "finalizer/example.com/spec", []string{"/api/v1/namespaces/db/finalize"}},
 		{finding.ControllerSilent, "there is no condition", terminating(fixture.New()), self, nil},
 		{finding.ControllerSilent, "its pods were not even deleted", terminating(fixture.New().Pod("db", "db-0")), self, nil},

@@ -16,13 +16,12 @@ import (
 )
 
 const (
-	claimProtection = "kubernetes.io/pvc-protection"
-	crdCleanup      = "customresourcecleanup.apiextensions.k8s.io"
+	claimProtection    = "kubernetes.io/pvc-protection"
+	snapshotProtection = "snapshot.storage.kubernetes.io/pvc-as-source-protection"
+	crdCleanup         = "customresourcecleanup.apiextensions.k8s.io"
 )
 
-var sourceProtections = []string{
-	"snapshot.storage.kubernetes.io/pvc-as-source-protection", "provisioner.storage.kubernetes.io/cloning-protection",
-}
+var sourceProtections = []string{snapshotProtection, "provisioner.storage.kubernetes.io/cloning-protection"}
 
 // resourceRules run in order; the first that matches names the cause.
 // It is a function because following a chain leads back to it.
@@ -64,6 +63,7 @@ type resourceCase struct {
 	began time.Time
 	// deciding is true while its chain is being followed. Meeting it again is a loop.
 	deciding   bool
+	ignored    bool
 	links      []link
 	hook       *hook
 	crd        *cluster.CRD
@@ -87,10 +87,9 @@ func (d *diagnosis) resourceFindings() []finding.Resource {
 	found := make([]finding.Resource, len(objects))
 	for i, o := range objects {
 		c, now := d.resourceCase(o), d.asOf(o.kind)
-		namespace := d.snap.Namespace(c.meta.Namespace)
 		found[i] = finding.Resource{Resource: o.kind.Resource(), Finding: finding.Finding{
 			Ref: c.ref(), Subject: finding.Resources, Runbook: finding.AlertResourceStuck,
-			Age: history.Elapsed(c.began, now), Ignored: namespace != nil && namespace.Ignored,
+			Age: history.Elapsed(c.began, now), Ignored: c.ignored,
 		}}
 		d.settle(&found[i].Finding, &c.verdict, now, thresholds.ResourceStuck)
 		if d.Explain {
@@ -110,13 +109,18 @@ func (d *diagnosis) resourceCase(o object) *resourceCase {
 	if c.meta.Deleting() {
 		c.began, c.due = c.meta.Deletion.At, c.meta.Deletion.At
 	}
-	if volume, ok := o.Record.(*cluster.Volume); ok && volume.Reclaiming {
+	if volume, ok := o.Record.(*cluster.Volume); ok && (volume.Reclaiming || volume.Phase == corev1.VolumeReleased) {
 		released := d.past.Released(volume)
 		for _, e := range d.snap.EventsAbout("PersistentVolume", volume.Key) {
 			released = history.Earliest(released, e.First)
 		}
-		c.began, c.due = history.Earliest(c.began, released), history.Latest(c.due, released)
+		if c.due = history.Latest(c.due, released); volume.Reclaiming {
+			c.began = history.Earliest(c.began, released)
+		}
 	}
+	namespace := d.snap.Namespace(c.meta.Namespace)
+	c.ignored = namespace != nil && namespace.Ignored
+	c.muted = c.ignored
 	decide(&c.verdict, resourceRules(), c, c.self)
 	c.deciding = false
 	return c
@@ -162,6 +166,10 @@ func (c *resourceCase) waitFor(objects []object) finding.Root {
 		case next.deciding:
 		case next.overdue() > 0:
 			c.links = append(c.links, next.link())
+			// The time that it had to give its pods was no more this object's to use.
+			if freed := next.due.Add(-next.patience); freed.After(next.began) {
+				c.due = history.Latest(c.due, freed)
+			}
 		default:
 			firstDue = history.Earliest(firstDue, next.due)
 		}
@@ -256,6 +264,8 @@ func detachFails(c *resourceCase) finding.Root {
 	if c.attachment == nil || c.attachment.Node == "" {
 		return ""
 	}
+	node := c.d.snap.Node(c.attachment.Node)
+	c.muted = node != nil && node.Ignored
 	return nodeRoot(c.attachment.Node)
 }
 

@@ -96,12 +96,17 @@ func adviseFinishedPods(c *resourceCase, n *notes) {
 		words = append(words, "pod/"+p.Name)
 	}
 	n.look("Save what you still need of their logs.", kubectlOn("logs", "pod", c.users[0].Key(), "--all-containers"))
-	n.disrupt("Delete the finished pods. Their logs go with them, and the claim's deletion then goes ahead.", kubectl(words...))
+	n.force("If the data may go, delete the finished pods. Their logs go with them, and then the claim. With reclaim policy Delete, the disk is destroyed.", kubectl(words...))
 }
 
 func adviseSnapshotSource(c *resourceCase, n *notes) {
 	n.sum("%s is the source of a snapshot or clone that has not finished.", c.title())
-	n.look("Find the snapshot or clone that is not ready, and mend or delete it.", kubectl("get", "volumesnapshots,persistentvolumeclaims", "-n", c.meta.Namespace))
+	// A cluster that clones volumes need not know snapshots.
+	copies := "persistentvolumeclaims"
+	if c.root.Name() == snapshotProtection {
+		copies = "volumesnapshots"
+	}
+	n.look("Find the snapshot or clone that is not ready, and mend or delete it.", kubectl("get", copies, "-n", c.meta.Namespace))
 	c.d.adviseFinalizer(n, c.kind, c.meta, c.root)
 }
 

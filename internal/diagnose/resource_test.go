@@ -38,7 +38,7 @@ func TestResourceCauses(t *testing.T) {
 		{finding.ClaimInUse, "a pod runs", withClaim(fixture.New().Pod("db", "db-0", fixture.Mounts("it"))), "persistentvolumeclaims/db/it", []string{"db-0"}},
 		{finding.ClaimInUse, "the pod's node is dead", withClaim(onDeadNode()), "node/n1", nil},
 		{finding.ClaimHeldByFinishedPods, "a pending pod has no node", withClaim(fixture.New().Pod("db", "a", fixture.Mounts("it"), fixture.Finished).
-			Pod("db", "b", fixture.Mounts("it"), fixture.Pending, fixture.On(""))), "persistentvolumeclaims/db/it", []string{"kubectl delete -n db pod/a"}},
+			Pod("db", "b", fixture.Mounts("it"), fixture.Pending, fixture.On(""))), "persistentvolumeclaims/db/it", []string{"kubectl delete -n db pod/a", "the disk is destroyed"}},
 		{finding.SnapshotSource, "a snapshot is not ready", fixture.New().YAML(cluster.Claims,
 			`{metadata: {namespace: db, name: it, deletionTimestamp: ago(1h), finalizers: [a/b, snapshot.storage.kubernetes.io/pvc-as-source-protection]}}`),
 			"finalizer/snapshot.storage.kubernetes.io/pvc-as-source-protection", nil},
@@ -57,6 +57,9 @@ func TestResourceCauses(t *testing.T) {
 		{finding.DependentsRemaining, "owners form a loop", owner(withWidget(fixture.New(), "child", "foregroundDeletion", "it")), "widgets.example.com/db/it", []string{"form a loop"}},
 		{finding.Finalizer, "nothing else fits", widget(), "finalizer/example.com/a", []string{"kubectl patch widgets.example.com/it -n db --type=json"}},
 		{finding.Finalizer, "its converter has a backend", withBackend(withConvertedCRD(widget()), "true"), "finalizer/example.com/a", nil},
+		{finding.Finalizer, "its CRD's other version is retired", widget().YAML(cluster.CRDs, `{metadata: {name: widgets.example.com}, spec: {group: example.com, names: {kind: Widget},
+			versions: [{name: v1, served: true}, {name: v0}], conversion: {webhook: {clientConfig: {service: {namespace: hooks, name: guard}}}}}, status: {storedVersions: [v1]}}`), "finalizer/example.com/a", nil},
+		{finding.Finalizer, "its namespace is gone", widget().Without("db"), "finalizer/example.com/a", []string{"explain namespace/db"}},
 		{finding.Unknown, "pods cannot be read", withClaim(fixture.New()).Unread(cluster.Pods), "persistentvolumeclaims/db/it", nil},
 	})
 
@@ -77,6 +80,32 @@ func TestClaimWaitsOutItsPodsGrace(t *testing.T) {
 		YAML(cluster.Volumes, `{metadata: {name: pv, deletionTimestamp: ago(2h)}, spec: {claimRef: {namespace: db, name: it}}, status: {phase: Bound}}`)
 	if r := reportOf(c); len(r.Resources) != 2 || len(r.Roots) > 0 {
 		t.Errorf("resources %+v, roots %+v", r.Resources, r.Roots)
+	}
+}
+
+func TestVolumeIsNotOverdueForTheTimeThatItHadToWait(t *testing.T) {
+	for name, c := range map[string]*fixture.Cluster{
+		"its claim's pod had a long grace": withClaim(fixture.New().Node("n1").Pod("db", "db-0", fixture.Mounts("it"), fixture.Deleted(2*time.Hour, 119*time.Minute))).
+			YAML(cluster.Volumes, `{metadata: {name: pv, deletionTimestamp: ago(2h)}, spec: {claimRef: {namespace: db, name: it}}, status: {phase: Bound}}`),
+		"it is retained, and was only just released": fixture.New().
+			YAML(cluster.Volumes, `{metadata: {name: pv, deletionTimestamp: ago(2h)}, status: {phase: Released, lastPhaseTransitionTime: ago(1m)}}`).
+			YAML(cluster.Attachments, `{metadata: {name: va}, spec: {nodeName: n1, source: {persistentVolumeName: pv}}}`),
+	} {
+		if f := findingOf(t, reportOf(c), "PersistentVolume pv"); f.Age != 2*time.Hour || f.Overdue != time.Minute {
+			t.Errorf("%s: age %s, overdue %s", name, f.Age, f.Overdue)
+		}
+	}
+}
+
+func TestWaitOnWhatIsIgnoredDoesNotRaiseItsRoot(t *testing.T) {
+	for name, c := range map[string]*fixture.Cluster{
+		"node": fixture.New().Node("n1", fixture.Ignore).YAML(cluster.Attachments, `{metadata: {name: va, deletionTimestamp: ago(1h)}, spec: {nodeName: n1}}`),
+		"namespace": withWidget(fixture.New(), "it", "example.com/a", "").Namespace("db", fixture.Ignore).
+			YAML(cluster.CRDs, `{metadata: {name: widgets.example.com, deletionTimestamp: ago(1h), finalizers: [`+crdCleanup+`]}}`),
+	} {
+		if r := reportOf(c); len(r.Roots) != 1 || r.Roots[0].Held != 0 || !r.Roots[0].Stuck {
+			t.Errorf("on the %s: %+v", name, r.Roots)
+		}
 	}
 }
 

@@ -138,6 +138,6 @@ func withBackend(c *fixture.Cluster, ready string) *fixture.Cluster {
 
 // withConvertedCRD adds the CRD of widgets, converted by the Service hooks/guard.
 func withConvertedCRD(c *fixture.Cluster) *fixture.Cluster {
-	return c.YAML(cluster.CRDs, `{metadata: {name: widgets.example.com}, spec: {group: example.com, names: {kind: Widget}, versions: [{}, {}],
+	return c.YAML(cluster.CRDs, `{metadata: {name: widgets.example.com}, spec: {group: example.com, names: {kind: Widget}, versions: [{served: true}, {storage: true}],
 		conversion: {strategy: Webhook, webhook: {clientConfig: {service: {namespace: hooks, name: guard}}}}}}`)
 }
