@@ -20,7 +20,8 @@ func (d *diagnosis) strandedFindings() []finding.Stranded {
 				settled := r.Metadata().Created.Add(watchLag)
 				return settled.After(d.now) || !d.lacks(cluster.Namespaces, settled)
 			})
-			if len(records) > 0 && kind != cluster.Events {
+			// A watch that went down before the namespace did never saw its objects go.
+			if len(records) > 0 && kind != cluster.Events && !d.asOf(kind).Before(d.past.NamespaceLeft(namespace)) {
 				found = append(found, d.stranded(kind, namespace, records))
 			}
 		}

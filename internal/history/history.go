@@ -27,6 +27,8 @@ type History struct {
 	terminations map[uint64]Termination
 	// lastPodLeft has an entry for each terminating namespace.
 	lastPodLeft map[string]time.Time
+	// namespaceLeft has an entry for each namespace that was seen to go, for as long as objects remain in it.
+	namespaceLeft map[string]time.Time
 	// released is by the volume's UID.
 	released map[string]time.Time
 	// traffic and drains are by node.
@@ -37,19 +39,20 @@ type History struct {
 // New starts a history.
 func New(totals Totals, now time.Time) *History {
 	return &History{
-		totals:       totals,
-		started:      now,
-		terminations: map[uint64]Termination{},
-		lastPodLeft:  map[string]time.Time{},
-		released:     map[string]time.Time{},
-		traffic:      map[string]*Traffic{},
-		drains:       map[string]Drain{},
+		totals:        totals,
+		started:       now,
+		terminations:  map[uint64]Termination{},
+		lastPodLeft:   map[string]time.Time{},
+		namespaceLeft: map[string]time.Time{},
+		released:      map[string]time.Time{},
+		traffic:       map[string]*Traffic{},
+		drains:        map[string]Drain{},
 	}
 }
 
 // Size is the number of entries held. It is 0 when nothing is going away.
 func (h *History) Size() int {
-	return len(h.terminations) + len(h.lastPodLeft) + len(h.released) + len(h.traffic) + len(h.drains)
+	return len(h.terminations) + len(h.lastPodLeft) + len(h.namespaceLeft) + len(h.released) + len(h.traffic) + len(h.drains)
 }
 
 // Note takes in one change to the cluster.

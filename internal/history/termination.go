@@ -1,6 +1,8 @@
 package history
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -75,7 +77,24 @@ func (h *History) LastPodLeft(namespace string) time.Time {
 	return h.lastPodLeft[namespace]
 }
 
+// NamespaceLeft is when a namespace that still holds objects was seen to go, or zero.
+func (h *History) NamespaceLeft(namespace string) time.Time {
+	if h == nil {
+		return time.Time{}
+	}
+	return h.namespaceLeft[namespace]
+}
+
+// ForgetNamespaces drops those that left nothing behind, or are back.
+func (h *History) ForgetNamespaces(s *cluster.Snapshot) {
+	homeless := s.Homeless()
+	maps.DeleteFunc(h.namespaceLeft, func(name string, _ time.Time) bool { return !slices.Contains(homeless, name) })
+}
+
 func (h *History) noteNamespace(before, after *cluster.Namespace, relisted bool, now time.Time) {
+	if after == nil {
+		h.namespaceLeft[before.Name] = now
+	}
 	if before != nil && before.Deleting() && (after == nil || after.UID != before.UID || !after.Deleting()) {
 		delete(h.lastPodLeft, before.Name)
 		if !relisted {

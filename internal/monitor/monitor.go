@@ -106,6 +106,7 @@ func (m *Monitor) look(at func(*cluster.Snapshot, time.Time)) {
 }
 
 func (m *Monitor) track(s *cluster.Snapshot, now time.Time) {
+	m.past.ForgetNamespaces(s)
 	m.past.Commit(diagnose.Track(s, m.past, now, m.options.Diagnose), s, now)
 }
 

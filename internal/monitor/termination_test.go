@@ -86,7 +86,7 @@ func TestWhatWentWhileTheWatchWasDownHasNoDuration(t *testing.T) {
 	totals := &finished{}
 	m := watching(db0(fixture.Overdue(time.Hour)).Namespace("db", fixture.Terminating(time.Hour)), totals)
 	fixture.New().Load(m.Store())
-	if len(totals.pods)+len(totals.namespaces) > 0 || m.Remembered() != 0 {
+	if m.Tick(); len(totals.pods)+len(totals.namespaces) > 0 || m.Remembered() != 0 {
 		t.Errorf("finished %+v; %d entries are left", totals, m.Remembered())
 	}
 }
@@ -123,5 +123,21 @@ func TestNothingIsDiagnosedUntilEverySourceHasAnswered(t *testing.T) {
 	db0(fixture.Overdue(time.Hour)).Load(m.Store())
 	if r := m.Report(); len(r.Covered) > 0 || len(r.Findings()) > 0 || m.BlockedNodes() != nil {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestNamespaceThatGoesWhileAWatchIsDownStrandsNothing(t *testing.T) {
+	m := watching(db0(), nil)
+	m.Store().Delete(cluster.Namespaces, cluster.Key{Name: "db"})
+	if stranded := m.Report().Stranded; len(stranded) != 1 {
+		t.Errorf("with pods as they are now: %+v", stranded)
+	}
+	m.Store().SetCoverage(cluster.Pods, cluster.Coverage{All: true, AsOf: fixture.Now.Add(-time.Minute), Reason: "forbidden"})
+	if stranded := m.Report().Stranded; len(stranded) > 0 {
+		t.Errorf("with pods as they were before it went: %+v", stranded)
+	}
+	m.Store().Delete(cluster.Pods, db0Key)
+	if m.Tick(); m.Remembered() > 0 {
+		t.Errorf("%d entries are left", m.Remembered())
 	}
 }
