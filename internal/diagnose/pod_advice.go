@@ -238,7 +238,7 @@ func (c *podCase) lookAtNode(n *notes) {
 }
 
 func (c *podCase) lookAtKubelet(n *notes, text string) {
-	n.look(text+" This starts a debug pod on the node; use SSH if none can start.",
+	n.look(text+" This starts a privileged pod on the node, to be deleted afterwards, and needs kubectl 1.30. Use SSH if none can start.",
 		kubectl("debug", "node/"+c.pod.Node(), "-it", "--profile=sysadmin", "--image=busybox", "--",
 			"chroot", "/host", "journalctl", "--no-pager", "--since=-1h", "-u", "kubelet", "-u", "crio", "-u", "containerd"))
 }
