@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -64,9 +65,12 @@ func TestDeployment(t *testing.T) {
 		wantObserverTrusted(t, pod)
 		wantRoleUsed(t, c, auditLog)
 		wantNothingRefused(t, auditLog)
-		if kept, _ := os.ReadDir(pod.mounts["evidence"]); len(kept) == 0 {
-			t.Error("no evidence is on the volume")
-		}
+		testenv.Eventually(t, func() error {
+			if kept, _ := filepath.Glob(filepath.Join(pod.mounts["evidence"], "*.gz")); len(kept) == 0 {
+				return errors.New("no evidence is on the volume")
+			}
+			return nil
+		})
 	})
 
 	t.Run("with each collector alone", func(t *testing.T) {
