@@ -8,7 +8,9 @@ import (
 // table holds one kind's records and their indexes.
 type table struct {
 	// rows are by namespace, and sorted by name. A map of names would be larger than the pods in it.
-	rows     map[string][]Record
+	rows map[string][]Record
+	// unscoped has the rows with no namespace again. Every pod's diagnosis looks up its node and its namespace.
+	unscoped map[string]Record
 	troubled map[Key]Record
 	linked   map[Key][]Record
 	coverage Coverage
@@ -16,7 +18,7 @@ type table struct {
 }
 
 func newTable() *table {
-	return &table{rows: map[string][]Record{}, troubled: map[Key]Record{}, linked: map[Key][]Record{}}
+	return &table{rows: map[string][]Record{}, unscoped: map[string]Record{}, troubled: map[Key]Record{}, linked: map[Key][]Record{}}
 }
 
 func search(rows []Record, name string) (int, bool) {
@@ -24,6 +26,9 @@ func search(rows []Record, name string) (int, bool) {
 }
 
 func (t *table) get(key Key) Record {
+	if key.Namespace == "" {
+		return t.unscoped[key.Name]
+	}
 	rows := t.rows[key.Namespace]
 	if i, found := search(rows, key.Name); found {
 		return rows[i]
@@ -37,6 +42,9 @@ func (t *table) set(key Key, record Record) (old Record) {
 	i, found := search(rows, key.Name)
 	if found {
 		old = rows[i]
+		if key.Namespace == "" {
+			delete(t.unscoped, key.Name)
+		}
 		delete(t.troubled, key)
 		t.unlink(old)
 	}
@@ -57,6 +65,9 @@ func (t *table) set(key Key, record Record) (old Record) {
 }
 
 func (t *table) index(key Key, record Record) {
+	if key.Namespace == "" {
+		t.unscoped[key.Name] = record
+	}
 	if record.troubled() {
 		t.troubled[key] = record
 	}

@@ -2,6 +2,8 @@ package diagnose
 
 import (
 	"cmp"
+	"hash/maphash"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -16,13 +18,15 @@ import (
 type Readiness struct {
 	blocked map[string][]finding.BlockedNodes
 	dirty   map[string]struct{}
+	// leaving is, for each namespace that has pods being deleted, the sum of their digests when it was last worked out.
+	leaving map[string]uint64
 	// hooks are the dead eviction webhooks that the totals were worked out with.
 	hooks []*cluster.Webhook
 }
 
 // NewReadiness starts with nothing known.
 func NewReadiness() *Readiness {
-	return &Readiness{blocked: map[string][]finding.BlockedNodes{}, dirty: map[string]struct{}{}}
+	return &Readiness{blocked: map[string][]finding.BlockedNodes{}, dirty: map[string]struct{}{}, leaving: map[string]uint64{}}
 }
 
 // Note takes in one change to the cluster.
@@ -37,10 +41,13 @@ func (r *Readiness) Note(c cluster.Change) {
 
 // Refresh works out the namespaces that changed. It returns false where a kind that preflight needs is not known.
 func (r *Readiness) Refresh(s *cluster.Snapshot, past *history.History, now time.Time, o Options) bool {
-	if slices.ContainsFunc(preflightNeeds, func(kind *cluster.Kind) bool { return !s.Knows(kind, "") }) {
+	return r.refresh(begin(s, past, now, o))
+}
+
+func (r *Readiness) refresh(d *diagnosis) bool {
+	if slices.ContainsFunc(preflightNeeds, func(kind *cluster.Kind) bool { return !d.snap.Knows(kind, "") }) {
 		return false
 	}
-	d := begin(s, past, now, o)
 	var hooks []*cluster.Webhook
 	for _, h := range d.allHooks() {
 		if h.refusesAll() && h.HasRuleFor(evictionRequest) {
@@ -49,7 +56,7 @@ func (r *Readiness) Refresh(s *cluster.Snapshot, past *history.History, now time
 	}
 	if !slices.Equal(hooks, r.hooks) {
 		r.hooks = hooks
-		for namespace := range s.Occupied(cluster.Pods) {
+		for namespace := range d.snap.Occupied(cluster.Pods) {
 			r.dirty[namespace] = struct{}{}
 		}
 	}
@@ -57,6 +64,8 @@ func (r *Readiness) Refresh(s *cluster.Snapshot, past *history.History, now time
 		if r.blocked[namespace] = d.blockedNodes(namespace); len(r.blocked[namespace]) == 0 {
 			delete(r.blocked, namespace)
 		}
+		delete(r.leaving, namespace)
+		d.addDigests(r.leaving, cluster.In[*cluster.Pod](d.snap, cluster.Pods, namespace))
 		// A namespace is looked at once, so keeping its budgets would only hold memory.
 		delete(d.budgets, namespace)
 	}
@@ -67,10 +76,14 @@ func (r *Readiness) Refresh(s *cluster.Snapshot, past *history.History, now time
 // Blocked returns the totals, those that block the most nodes first, or none where they cannot be known.
 func (r *Readiness) Blocked(s *cluster.Snapshot, past *history.History, now time.Time, o Options) []finding.BlockedNodes {
 	// A pod that is being deleted turns overdue, and its root changes, with no change in its namespace.
-	for p := range cluster.Troubled[*cluster.Pod](s, cluster.Pods) {
-		r.dirty[p.Namespace()] = struct{}{}
+	d, leaving := begin(s, past, now, o), map[string]uint64{}
+	d.addDigests(leaving, cluster.Troubled[*cluster.Pod](s, cluster.Pods))
+	for namespace, sum := range leaving {
+		if sum != r.leaving[namespace] {
+			r.dirty[namespace] = struct{}{}
+		}
 	}
-	if !r.Refresh(s, past, now, o) {
+	if !r.refresh(d) {
 		return nil
 	}
 	all := slices.Concat(slices.Collect(maps.Values(r.blocked))...)
@@ -84,6 +97,26 @@ func (r *Readiness) Blocked(s *cluster.Snapshot, past *history.History, now time
 		return cmp.Or(cmp.Compare(a.Root, b.Root), cmp.Compare(a.Cause, b.Cause))
 	})
 	return all
+}
+
+var digestSeed = maphash.MakeSeed()
+
+// addDigests sums up, by namespace, all that preflight reads of the diagnosis of pods that are being deleted.
+func (d *diagnosis) addDigests(sums map[string]uint64, pods iter.Seq[*cluster.Pod]) {
+	type digest struct {
+		pod            uint64
+		cause          finding.Cause
+		root           finding.Root
+		due            int64
+		overdue, stuck bool
+	}
+	for p := range pods {
+		if p.Deleting() {
+			c := d.podCase(p)
+			overdue := c.overdue()
+			sums[p.Namespace()] += maphash.Comparable(digestSeed, digest{p.ID, c.cause, c.root, c.due.Unix(), overdue > 0, overdue >= stuckAfter})
+		}
+	}
 }
 
 func (d *diagnosis) blockedNodes(namespace string) []finding.BlockedNodes {

@@ -141,3 +141,16 @@ func TestNamespaceThatGoesWhileAWatchIsDownStrandsNothing(t *testing.T) {
 		t.Errorf("%d entries are left", m.Remembered())
 	}
 }
+
+func TestPodBlocksPreflightOnceOverdueThoughNothingChanges(t *testing.T) {
+	now := fixture.Now
+	m := monitor.New(monitor.Options{Now: func() time.Time { return now }})
+	db0(fixture.Overdue(time.Second)).Load(m.Store())
+	if blocked := m.BlockedNodes(); len(blocked) != 0 {
+		t.Errorf("a second overdue: %+v", blocked)
+	}
+	now = now.Add(time.Minute)
+	if blocked := m.BlockedNodes(); len(blocked) != 1 || blocked[0].Cause != finding.PodStuck {
+		t.Errorf("a minute later: %+v", blocked)
+	}
+}
