@@ -1,3 +1,4 @@
+//nolint:thelper // The scenarios are tests, and a failure should point into them.
 package e2e
 
 import (

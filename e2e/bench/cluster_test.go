@@ -1,4 +1,6 @@
 // Package bench measures the built binary against a real API server. docs/performance.md has the method and the figures.
+//
+//nolint:thelper // A failure should point at the step that failed.
 package bench
 
 import (

@@ -111,7 +111,10 @@ func (l layout) event(i int) *corev1.Event {
 
 func times[T runtime.Object](n int, object func(int) T) iter.Seq[runtime.Object] {
 	return func(yield func(runtime.Object) bool) {
-		for i := 0; i < n && yield(object(i)); i++ {
+		for i := range n {
+			if !yield(object(i)) {
+				return
+			}
 		}
 	}
 }

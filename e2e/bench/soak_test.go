@@ -62,6 +62,7 @@ func BenchmarkSoak(b *testing.B) {
 
 // live plays one round: pods run on cordoned nodes, are deleted, fail to be killed, and go with their nodes.
 func live(b *testing.B, c *testenv.Cluster, s *subject, round int) {
+	b.Helper()
 	const nodes = 5
 	node := func(i int) string { return fmt.Sprintf("node-%d-%d", round, i%nodes) }
 	pod := func(i int) *corev1.Pod {

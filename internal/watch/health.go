@@ -12,13 +12,18 @@ import (
 	"github.com/teardown-exporter/teardown-exporter/internal/finding"
 )
 
-const notListed = "not listed yet"
+const (
+	notListed = "not listed yet"
+	// readyWithout is how long a failing kind keeps all else from being diagnosed. Without pods there is little else.
+	readyWithout = 30 * time.Second
+)
 
 // health is one source's state. It keeps the kind's coverage in step, and logs each change once.
 type health struct {
-	kind   *cluster.Kind
-	store  *cluster.Store
-	logger *slog.Logger
+	kind    *cluster.Kind
+	store   *cluster.Store
+	logger  *slog.Logger
+	started time.Time
 
 	mu    sync.Mutex
 	state finding.Source
@@ -35,7 +40,7 @@ type health struct {
 func newHealth(kind *cluster.Kind, store *cluster.Store, logger *slog.Logger) *health {
 	store.SetCoverage(kind, cluster.Coverage{Reason: notListed})
 	return &health{
-		kind: kind, store: store, logger: logger.With("source", kind.Source()),
+		kind: kind, store: store, logger: logger.With("source", kind.Source()), started: time.Now(),
 		state: finding.Source{Name: kind.Source(), Problem: notListed},
 	}
 }
@@ -96,7 +101,7 @@ func (h *health) failed(err error) {
 		h.log(err)
 	}
 	h.state.Up, h.state.Problem, h.err, h.fresh = false, reasonFor(err), err, false
-	h.settled = h.settled || refused || h.kind.Optional
+	h.settled = h.settled || refused || h.kind.Optional || (h.kind != cluster.Pods && time.Since(h.started) > readyWithout)
 
 	coverage := cluster.Coverage{Reason: h.state.Problem}
 	if h.state.Synced {

@@ -71,7 +71,9 @@ func (s *source) listBest(ctx context.Context) (*listing, error) {
 	if features.FeatureGates().Enabled(features.WatchListClient) {
 		l := &listing{each: reuse}
 		err := s.client.listStream(ctx, s.resource, l)
-		if err == nil || isUnreachable(err) || isBusy(err) || apierrors.IsForbidden(err) {
+		// The server is "busy" while it fills a cache. Pages would then come from etcd, which is too much for pods.
+		// But a custom resource's cache is first filled now, or never if its conversion fails, and only a page says why.
+		if err == nil || isUnreachable(err) || apierrors.IsForbidden(err) || (isBusy(err) && !s.kind.Optional) {
 			return l, err
 		}
 		if errors.Is(err, errSilent) {

@@ -140,7 +140,7 @@ func (w *Watcher) Sources() []finding.Source {
 	return sources
 }
 
-// Ready reports whether every source has synced, or has been refused, or is optional and broken.
+// Ready reports whether every source has synced, has been refused, or is not worth waiting for any longer.
 // It then stays true: a later fault shows in Sources, which must still be scraped.
 func (w *Watcher) Ready() bool {
 	w.mu.Lock()

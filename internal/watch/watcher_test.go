@@ -243,3 +243,30 @@ spec: {group: karpenter.sh, version: v1, groupPriorityMinimum: 100, versionPrior
 		t.Error("pods are not watched")
 	}
 }
+
+func TestDeadConversionWebhookBlindsOnlyItsKind(t *testing.T) {
+	c := shared.Get(t)
+	cogs := testenv.CRD{Group: "convert.example", Version: "v1", Kind: "Cog", Plural: "cogs", Namespaced: true}
+	c.Apply(t, testenv.YAML(t, `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: cogs.convert.example}
+spec:
+  group: convert.example
+  scope: Namespaced
+  names: {kind: Cog, plural: cogs}
+  versions:
+    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}
+    - {name: v2, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}
+  conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {service: {namespace: default, name: gone}}}}`)...)
+	c.Put(t, testenv.YAML(t, stuckObject(cogs, "default", "none"))...)
+	w := startWatcher(t, c.Kubeconfig, []*cluster.Kind{cluster.Pods}, cogs.Name())
+
+	eventually(t, "the source names the webhook", func() bool {
+		s, _ := w.source(cogs.Name())
+		return strings.Contains(s.Problem, "conversion webhook")
+	})
+	if coverageOf(w.store, cogs.Name()).All || !w.isUp("pods") {
+		t.Errorf("sources are %+v", w.Sources())
+	}
+}
