@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
@@ -126,5 +127,19 @@ func TestLogKeepsItsEnd(t *testing.T) {
 	must(t, err)
 	if want := "/proxied/api/v1/namespaces/ci/pods/build/log?container=main&tailLines=100"; len(log) != maxLogBytes || !bytes.HasSuffix(log, []byte(want)) {
 		t.Errorf("got %d bytes that end in %s", len(log), log[max(0, len(log)-len(want)):])
+	}
+}
+
+func TestWatchResumesBeforeAVersionThatMayBeUnfinished(t *testing.T) {
+	at := position{"1", "1"}
+	for _, step := range []struct {
+		what          apiwatch.EventType
+		version, want string
+	}{
+		{apiwatch.Added, "2", "1"}, {apiwatch.Added, "2", "1"}, {apiwatch.Deleted, "3", "2"}, {apiwatch.Bookmark, "3", "3"},
+	} {
+		if at.advance(event{Type: step.what, Item: cluster.Item{ResourceVersion: step.version}}); at.done != step.want {
+			t.Errorf("after %+v it resumes from %s", step, at.done)
+		}
 	}
 }

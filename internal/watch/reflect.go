@@ -3,6 +3,7 @@ package watch
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
@@ -16,10 +17,24 @@ type parcel struct {
 	records []cluster.Record
 }
 
-func eventParcel(item cluster.Item) *parcel {
+// eventParcel also tells the reflector which version to resume from.
+func eventParcel(item cluster.Item, resumeFrom string) *parcel {
 	p := &parcel{item: item}
-	p.ResourceVersion = item.ResourceVersion
+	p.ResourceVersion = resumeFrom
 	return p
+}
+
+// position is how far a watch has come. Objects that reach etcd in one transaction share a version,
+// and the server may end a watch between two of them, so a version is done only once another follows.
+type position struct{ done, latest string }
+
+func (p *position) advance(e event) {
+	if e.ResourceVersion != p.latest {
+		p.done, p.latest = p.latest, e.ResourceVersion
+	}
+	if e.Type == apiwatch.Bookmark {
+		p.done = p.latest
+	}
 }
 
 func listParcel(l *listing) runtime.Object {

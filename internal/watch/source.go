@@ -101,13 +101,13 @@ func (s *source) watch(ctx context.Context, options metav1.ListOptions) (apiwatc
 	go func() {
 		defer close(changes)
 		defer events.Close()
-		s.relay(ctx, events, changes)
+		s.relay(ctx, events, position{options.ResourceVersion, options.ResourceVersion}, changes)
 	}()
 	return apiwatch.NewProxyWatcher(changes), nil
 }
 
 // relay hands a stream to the reflector. That lists again after an error event, and resumes after any other end.
-func (s *source) relay(ctx context.Context, events *stream, changes chan<- apiwatch.Event) {
+func (s *source) relay(ctx context.Context, events *stream, at position, changes chan<- apiwatch.Event) {
 	send := func(what apiwatch.EventType, object runtime.Object) {
 		select {
 		case changes <- apiwatch.Event{Type: what, Object: object}:
@@ -127,7 +127,8 @@ func (s *source) relay(ctx context.Context, events *stream, changes chan<- apiwa
 			}
 			return
 		}
-		send(e.Type, eventParcel(e.Item))
+		at.advance(e)
+		send(e.Type, eventParcel(e.Item, at.done))
 		s.health.heard()
 		if e.Type != apiwatch.Bookmark && (s.kind == cluster.CRDs || s.kind == cluster.APIServices) {
 			s.rediscover()
