@@ -16,8 +16,8 @@ type flowCutter struct {
 	rest, entry piece
 	depth       int
 	// itemDepth is the depth between the items of the list, or 0 outside it.
-	itemDepth         int
-	inString, escaped bool
+	itemDepth                    int
+	inString, escaped, indenting bool
 }
 
 func (s *scanner) cutFlow() error {
@@ -37,6 +37,10 @@ func (s *scanner) cutFlow() error {
 
 func (c *flowCutter) take(chunk []byte) (used int, done bool, err error) {
 	for i, b := range chunk {
+		// Indentation is over half of kubectl's JSON, and decoding would pass over it four times.
+		if c.indenting = b == '\n' || (c.indenting && b == ' '); c.indenting && b == ' ' && !c.inString {
+			continue
+		}
 		if c.inString {
 			if b == '\n' && !c.escaped {
 				return i, false, errors.New("a string is not closed on its line")
