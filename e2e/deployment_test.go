@@ -82,6 +82,10 @@ func TestDeployment(t *testing.T) {
 			helmChart(t, c, "upgrade", sets...)
 			pod := startPod(t, c)
 			pod.eventually(t, testenv.Equal("teardown_source_up", 1))
+			// Preflight alone finds nothing stuck, so it keeps no evidence.
+			if collector != "preflight" {
+				pod.eventually(t, testenv.AtLeast("teardown_evidence_bundles", 1))
+			}
 			pod.Terminate(t)
 			wantNothingRefused(t, auditLog)
 		}

@@ -109,7 +109,9 @@ func TestRoleFollowsTheCollectors(t *testing.T) {
 			want = append(want, kind.Resource())
 		}
 		slices.Sort(want)
-		for _, verb := range []string{"get", "list", "watch"} {
+		// Evidence always lists events.
+		listed := slices.Compact(slices.Sorted(slices.Values(slices.Concat(want, []string{"events"}))))
+		for verb, want := range map[string][]string{"get": want, "list": listed, "watch": want} {
 			if diff := cmp.Diff(want, granted(t, objects, verb)); diff != "" {
 				t.Errorf("%s with only the %s collector (-want +got):\n%s", verb, collector, diff)
 			}

@@ -46,6 +46,12 @@ rules:
     resources: [{{ uniq $resources | join ", " }}]
     verbs: [get, list, watch]
   {{- end }}
+  {{- /* Evidence lists an object's events even where no collector watches them. */}}
+  {{- if not (has "events" (get $groups "" | default list)) }}
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list]
+  {{- end }}
   {{- if .Values.evidence.podLogs }}
   - apiGroups: [""]
     resources: [pods/log]
