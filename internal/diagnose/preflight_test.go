@@ -139,3 +139,24 @@ func TestBlockedNodesFollowTheCluster(t *testing.T) {
 	want("inside a pod's grace", fixture.Now)
 	want("when only time has passed", fixture.Now.Add(time.Hour), finding.BlockedNodes{Namespace: "shop", Cause: finding.PodStuck, Root: "node/n1", Nodes: 1})
 }
+
+func TestANodeThatIsGoneIsNotBlocked(t *testing.T) {
+	r := NewReadiness()
+	store := cluster.NewStore(r.Note)
+	withDBPod(fixture.New(), "db", fixture.Overdue(time.Hour)).Load(store)
+	store.Read(func(s *cluster.Snapshot) {
+		if got := r.Blocked(s, nil, fixture.Now, Options{}); len(got) > 0 {
+			t.Errorf("got %v with no node", got)
+		}
+	})
+}
+
+func TestChangesAreNotKeptWhileBudgetsAreForbidden(t *testing.T) {
+	r := NewReadiness()
+	store := cluster.NewStore(r.Note)
+	draining().Unread(cluster.Budgets).Load(store)
+	store.Read(func(s *cluster.Snapshot) { r.Refresh(s, nil, fixture.Now, Options{}) })
+	if len(r.dirty) > 0 {
+		t.Errorf("it still holds %v", r.dirty)
+	}
+}

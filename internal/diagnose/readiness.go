@@ -20,6 +20,8 @@ type Readiness struct {
 	dirty   map[string]struct{}
 	// leaving is, for each namespace that has pods being deleted, the sum of their digests when it was last worked out.
 	leaving map[string]uint64
+	// current is false until the totals have been worked out, and while they cannot be.
+	current bool
 	// hooks are the dead eviction webhooks that the totals were worked out with.
 	hooks []*cluster.Webhook
 }
@@ -46,6 +48,8 @@ func (r *Readiness) Refresh(s *cluster.Snapshot, past *history.History, now time
 
 func (r *Readiness) refresh(d *diagnosis) bool {
 	if slices.ContainsFunc(preflightNeeds, func(kind *cluster.Kind) bool { return !d.snap.Knows(kind, "") }) {
+		// A kind may stay forbidden for ever, while namespaces come and go.
+		*r = *NewReadiness()
 		return false
 	}
 	var hooks []*cluster.Webhook
@@ -54,8 +58,8 @@ func (r *Readiness) refresh(d *diagnosis) bool {
 			hooks = append(hooks, h.Webhook)
 		}
 	}
-	if !slices.Equal(hooks, r.hooks) {
-		r.hooks = hooks
+	if !r.current || !slices.Equal(hooks, r.hooks) {
+		r.current, r.hooks = true, hooks
 		for namespace := range d.snap.Occupied(cluster.Pods) {
 			r.dirty[namespace] = struct{}{}
 		}
@@ -126,7 +130,8 @@ func (d *diagnosis) blockedNodes(namespace string) []finding.BlockedNodes {
 	}
 	seen, nodes := map[onNode]bool{}, map[finding.BlockedNodes]int{}
 	for p := range cluster.In[*cluster.Pod](d.snap, cluster.Pods, namespace) {
-		if p.Node() == "" || skippedByKubectl(p) {
+		// A pod can outlive its node, which then has no drain to block.
+		if p.Node() == "" || skippedByKubectl(p) || (p.Deleting() && d.snap.Node(p.Node()) == nil) {
 			continue
 		}
 		if b := d.refusal(p); b != nil {
