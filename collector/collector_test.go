@@ -89,7 +89,7 @@ func TestIgnoreAnnotationLeavesOnlyAges(t *testing.T) {
 	for n, c := range []*fixture.Cluster{stuck(fixture.Ignore), stuck()} {
 		wantSeries(t, pageOf(t, c, 10), map[string]int{
 			"pod_termination_age_seconds{": 1, "drain_duration_seconds{": 1,
-			"pod_overdue_seconds{": n, "drain_stalled_seconds{": n, "node_cordoned_seconds{": n, "root_overdue_seconds{": n,
+			"pod_overdue_seconds{": n, "drain_stalled_seconds{": n, "drain_attempts{": n, "node_cordoned_seconds{": n, "root_overdue_seconds{": n,
 		})
 	}
 }

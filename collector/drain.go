@@ -13,7 +13,6 @@ func collectDrains(s *scrape, r *finding.Report) {
 		node, drainer := d.Name, string(d.Drainer)
 		s.Totals.expect(d.Drainer)
 		s.seconds(metric.DrainDuration, d.Age, node, drainer, string(d.State))
-		s.count(metric.DrainAttempts, d.Attempts, node, drainer, string(d.AttemptSource))
 		s.count(metric.DrainPodsRemaining, d.PodsRemaining, node)
 		for _, b := range d.Blockers {
 			s.count(metric.DrainBlocker, 1, node, b.Namespace, b.Pod, string(b.Cause), string(b.Root))
@@ -24,6 +23,7 @@ func collectDrains(s *scrape, r *finding.Report) {
 		if d.Ignored {
 			continue
 		}
+		s.count(metric.DrainAttempts, d.Attempts, node, drainer, string(d.AttemptSource))
 		if d.IsCordoned {
 			s.seconds(metric.NodeCordoned, d.CordonedFor, node)
 		}
