@@ -10,7 +10,7 @@ import (
 // ConfigNode is the record of a MachineConfigNode, which has its node's name.
 type ConfigNode struct {
 	Meta
-	Cordoned, Drained Condition
+	Drained Condition
 }
 
 // statusObject has the fields that the drainers' own small kinds need between them.
@@ -25,7 +25,7 @@ type statusObject struct {
 }
 
 func newConfigNode(o *statusObject) Record {
-	return &ConfigNode{newMeta(&o.ObjectMeta), o.Status.Conditions.find("Cordoned"), o.Status.Conditions.find("Drained")}
+	return &ConfigNode{newMeta(&o.ObjectMeta), o.Status.Conditions.find("Drained")}
 }
 
 // NodeClaim is the record of a Karpenter NodeClaim.

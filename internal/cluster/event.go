@@ -29,8 +29,8 @@ var keptEvents = map[string][]string{
 	"PersistentVolume": {"VolumeFailedDelete"},
 	"Machine":          {"DrainProceeds", "DrainRequeued", "FailedDrainNode"},
 	"Node": {
-		"Drain", "DrainThresholdExceeded", "DrainFailed", "FailedToDrain", "ScaleDown", "ScaleDownFailed",
-		"FailedDraining", "PreDrain", "CordonAndDrain", "CordonAndDrainError",
+		"Drain", "DrainThresholdExceeded", "DrainFailed", "FailedToDrain", "ScaleDownFailed",
+		"FailedDraining", "CordonAndDrain", "CordonAndDrainError",
 	},
 }
 

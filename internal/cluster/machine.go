@@ -13,6 +13,8 @@ import (
 type Machine struct {
 	Meta
 	Node string
+	// ProviderID is Cluster API's, whose Node may be one of another cluster.
+	ProviderID string
 	// PreDrainHooks and PreTerminateHooks are the names of its lifecycle hooks.
 	PreDrainHooks, PreTerminateHooks []string
 	// SkipsDrain is true where an annotation excludes the node from draining.
@@ -32,6 +34,7 @@ func (m *Machine) link() Key { return Key{Name: m.Node} }
 type machineObject struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
+		ProviderID     string
 		LifecycleHooks struct{ PreDrain, PreTerminate []struct{ Name string } }
 	}
 	Status struct {
@@ -64,6 +67,7 @@ func newClusterAPIMachine(o *machineObject) Record {
 	status := &o.Status
 	m := &Machine{
 		Node:              status.NodeRef.Name,
+		ProviderID:        o.Spec.ProviderID,
 		PreDrainHooks:     hooksOf(o, "pre-drain.delete.hook.machine.cluster.x-k8s.io"),
 		PreTerminateHooks: hooksOf(o, "pre-terminate.delete.hook.machine.cluster.x-k8s.io"),
 		Drained:           status.Conditions.find("DrainingSucceeded"),

@@ -21,6 +21,7 @@ type Node struct {
 	Labels                    Labels
 	Ready                     Condition
 	Kubelet, Runtime, OSImage string
+	ProviderID                string
 	// Marks is nil unless the node is cordoned or something hints at a drain.
 	Marks                 *DrainMarks
 	Ignored, OutOfService bool
@@ -39,9 +40,9 @@ type DrainMarks struct {
 	// MCORequest is the drain that the machine-config daemon asked for, and MCODone says that it was applied.
 	MCORequest string
 	MCODone    bool
-	// MCODoneBy is the latest that it can have been applied. It may be zero.
-	MCODoneBy time.Time
-	MCOReason string
+	// MCOAskedBy and MCODoneBy are the latest that it can have been asked for and applied. They may be zero.
+	MCOAskedBy, MCODoneBy time.Time
+	MCOReason             string
 
 	Autoscaler bool
 	// AutoscalerSince is the value of its taint. It is zero where that does not parse.
@@ -68,7 +69,7 @@ func newNode(o *corev1.Node) Record {
 		Labels:  NewLabels(o.Labels),
 		Ready:   nodeCondition(o, corev1.NodeReady),
 		Kubelet: info.KubeletVersion, Runtime: info.ContainerRuntimeVersion, OSImage: info.OSImage,
-		Ignored: ignored(&o.ObjectMeta),
+		Ignored: ignored(&o.ObjectMeta), ProviderID: o.Spec.ProviderID,
 	}
 	if n.Ready.True() {
 		n.Ready.Reason, n.Ready.Message = "", ""
@@ -95,6 +96,7 @@ func marksOf(o *corev1.Node) DrainMarks {
 	}
 	if request := o.Annotations[mcoPrefix+"desiredDrain"]; strings.HasPrefix(request, "drain-") {
 		m.MCORequest, m.MCOReason = request, clip(o.Annotations[mcoPrefix+"reason"])
+		_, m.MCOAskedBy = managerOf(o, `"f:`+mcoPrefix+`desiredDrain"`)
 		if m.MCODone = request == o.Annotations[mcoPrefix+"lastAppliedDrain"]; m.MCODone {
 			_, m.MCODoneBy = managerOf(o, `"f:`+mcoPrefix+`lastAppliedDrain"`)
 		}

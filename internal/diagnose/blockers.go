@@ -68,23 +68,38 @@ func (c *drainCase) returned(p *cluster.Pod) *blocker {
 	kind, _ := p.Controller()
 	// A drainer that comes back lets anything land on the node while it rests.
 	landsAnyway := p.Is(c.drainer.tolerance)
-	if kind == "" || p.Terminal() || !p.Created().After(c.start().Add(-time.Second)) || (c.drainer.comesBack > 0 && !landsAnyway) ||
+	if kind == "" || p.Terminal() || !c.inMidDrain(p.Created()) || (c.drainer.comesBack > 0 && !landsAnyway) ||
 		slices.ContainsFunc(c.d.Catalog.Pruners, func(pruner catalog.Pruner) bool { return pruner.Owns(p) }) {
 		return nil
 	}
 	b := blockedBy(p, finding.PodReturns, podRoot(p), p.Created())
-	for id, departure := range c.traffic.Departures {
-		// Under a mere cordon, a pod that was not evicted left for its own reasons, such as a rollout.
-		removed := c.mark != nil || !departure.Evicted.IsZero()
-		if removed && id != p.ID && departure.Namespace == p.Namespace() && departure.Workload == p.Workload() {
-			return b
-		}
+	if created, replaces := c.lastPredecessor(p); replaces {
+		// kubectl lists a node's pods once, and never waits for a replacement. A drainer that does evicts it too.
+		b.excused = c.mark == nil && !c.inMidDrain(created)
+		return b
 	}
 	// With no memory of the pod before it, a replica that arrived in mid-drain is taken for a replacement.
 	if b.inferred = true; c.mark != nil && landsAnyway && slices.Contains(replicated, kind) {
 		return b
 	}
 	return nil
+}
+
+// inMidDrain allows for a pod's creation time being in whole seconds.
+func (c *drainCase) inMidDrain(created time.Time) bool {
+	return created.After(history.Latest(c.start(), c.evictsFrom()).Add(-time.Second))
+}
+
+// lastPredecessor finds when the newest pod of the same workload that this drain removed was created.
+func (c *drainCase) lastPredecessor(p *cluster.Pod) (created time.Time, found bool) {
+	for id, departure := range c.traffic.Departures {
+		// Under a mere cordon, a pod that was not evicted left for its own reasons, such as a rollout.
+		removed := c.mark != nil || !departure.Evicted.IsZero()
+		if removed && id != p.ID && departure.Namespace == p.Namespace() && departure.Workload == p.Workload() {
+			created, found = history.Latest(created, departure.Created), true
+		}
+	}
+	return created, found
 }
 
 // blockOnDrainer adds what the drainer itself says that it waits for. A hook

@@ -129,7 +129,9 @@ func drainerNamed(name finding.Drainer) *drainer {
 // sameCordon is false where the node was replaced, or uncordoned and cordoned again between two looks.
 func (c *drainCase) sameCordon() bool {
 	recordoned := c.before.CordonTainted && c.marks.CordonTainted && !c.before.CordonedAt.Equal(c.marks.CordonedAt)
-	return c.before.NodeUID == c.node.UID && (!recordoned || (c.before.Running() && drainerNamed(c.before.Drainer).comesBack > 0))
+	// A drain that has a name, or whose drainer comes back, can outlast a cordon.
+	outlasts := c.before.Running() && (c.before.Request != "" || drainerNamed(c.before.Drainer).comesBack > 0)
+	return c.before.NodeUID == c.node.UID && (!recordoned || outlasts)
 }
 
 // sameDrain is true where the memory is of this drainer's drain, or of a cordon that turns out to be its first step.
@@ -178,6 +180,15 @@ func (c *drainCase) cordonedAt() time.Time {
 	return history.Earliest(c.before.CordonedAt, c.marks.CordonedAt)
 }
 
+// evictsFrom is the cordon's time for a drainer that evicts nothing before it, however long
+// it waited for a hook or its turn. It is zero for the others, and where that time is not exact.
+func (c *drainCase) evictsFrom() time.Time {
+	if !c.marks.CordonTainted || c.drainer.tolerance != cluster.ToleratesCordon || c.drainer.comesBack > 0 {
+		return time.Time{}
+	}
+	return c.marks.CordonedAt
+}
+
 func (c *drainCase) findRemaining() {
 	evicted := map[uint64]time.Time{}
 	for id, departure := range c.traffic.Departures {
@@ -206,20 +217,25 @@ func (c *drainCase) sight() history.Sighting {
 	s := history.Sighting{
 		Identity: history.Identity{
 			NodeUID: c.node.UID, Drainer: c.drainer.name, Request: cmp.Or(m.request, c.before.Request),
-			Cordoned: c.marks.Cordoned, CordonedAt: c.marks.CordonedAt, CordonTainted: c.marks.CordonTainted,
+			Cordoned: c.marks.Cordoned, CordonTainted: c.marks.CordonTainted,
 		},
 		OwnStart: m.start, Resting: m.resting, LastActive: m.lastActive, Tallies: m.tallies,
-		Left: len(c.remaining), LastDeparture: c.traffic.LastDeparture,
+		LastDeparture: c.traffic.LastDeparture,
+	}
+	if c.marks.Cordoned {
+		s.CordonedAt = c.cordonedAt()
 	}
 	for _, p := range c.remaining {
-		if !p.Deleting() {
+		if p.Deleting() {
+			s.Leaving = append(s.Leaving, p)
+		} else {
 			s.ToEvict++
 		}
 	}
 	if m.done {
 		s.End = m.end
 	}
-	switch s.State = c.state(m, s.Left > s.ToEvict); s.State {
+	switch s.State = c.state(m, len(s.Leaving) > 0); s.State {
 	case finding.Drained:
 		c.remaining, c.blockers = nil, nil
 	case finding.Blocked:
@@ -266,17 +282,25 @@ func (c *drainCase) stalledSince() (bool, time.Time) {
 	if first.excused {
 		return false, time.Time{}
 	}
-	if first.due.IsZero() && c.before.Exists() {
-		return true, time.Time{}
+	deciding := c.blockers[:1]
+	if c.guessed && len(c.evictions) == 0 {
+		// It has looked like a drain only since the last of its pods was blocked.
+		deciding = c.blockers
 	}
-	if first.due.IsZero() && c.guessed && first.cause == finding.PDBSyncFailed {
-		// Every edit of a budget makes it stale for a moment, which says nothing of an old cordon.
-		return true, c.now
+	since := c.began()
+	for _, b := range deciding {
+		switch {
+		case !b.due.IsZero():
+			since = history.Latest(since, b.due)
+		case c.before.Exists():
+			return true, time.Time{}
+		case c.guessed && b.cause == finding.PDBSyncFailed:
+			// Every edit of a budget makes it stale for a moment, which says nothing of an old cordon.
+			return true, c.now
+		}
 	}
-	since := history.Latest(first.due, c.began())
-	if first.pod != nil && c.marks.CordonTainted && c.drainer.comesBack == 0 {
-		// It evicts nothing before it cordons, however long it waited for a hook or its turn.
-		since = history.Latest(since, c.marks.CordonedAt)
+	if first.pod != nil {
+		since = history.Latest(since, c.evictsFrom())
 	}
 	for _, p := range c.remaining {
 		if !p.Created().After(c.cordonedAt()) {

@@ -133,6 +133,9 @@ func (c *drainCase) adviseBlocker(n *notes, b *blocker) {
 		n.disrupt("If it may, remove the opt-out. The pod is then evicted, and its work in hand is lost.",
 			kubectlOn(map[string]string{"label": "label", "annotation": "annotate"}[how], "pod", b.pod.Key(), key+"-"))
 	case finding.PodReturns:
+		if b.excused {
+			n.see("Its replacement has not been evicted. kubectl does not wait for one, so the drain may be over.")
+		}
 		n.look("See what brings it back: a toleration of every taint, or a fixed node name.",
 			kubectlOn("get", "pod", b.pod.Key(), "-o", "jsonpath={.spec.tolerations}"))
 		n.disrupt(fmt.Sprintf("Narrow that toleration in %s, or scale it down until the drain is over.", b.pod.Workload()), "")

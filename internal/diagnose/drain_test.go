@@ -62,6 +62,7 @@ func evictionStories() []story {
 			"pdb/shop/a", []string{"under 2 budgets", "pdb/a pdb/z"}},
 		{finding.PDBSyncFailed, "the owner has no scale", withBudget(draining(), "db", "maxUnavailable: 1", syncFailed), "pdb/shop/db", []string{"whole number"}},
 		{finding.PDBSyncFailed, "the status is stale", withBudget(draining(), "db", "minAvailable: 0", "disruptionsAllowed: 1"), "pdb/shop/db", []string{"kube-controller-manager"}},
+		{finding.PDBSyncFailed, "it is an operator's", withBudget(draining(), "rook-ceph-osd", "maxUnavailable: 1", syncFailed), "pdb/shop/rook-ceph-osd", []string{"Leave the budget as it is"}},
 		{finding.PDBOperator, "Rook holds it", withTightBudget(draining(), "rook-ceph-osd"), "pdb/shop/rook-ceph-osd", []string{"Rook holds", "Leave the budget as it is"}},
 		{finding.PDBPodUnhealthy, "it is not Ready", withBudget(draining(unready), "db", "minAvailable: 1", budgetStatus(1, 0, 1)), "pdb/shop/db", []string{"AlwaysAllow"}},
 		{finding.PDBWaiting, "a sibling is Pending", short(withDBPod(draining(), "db-2", fixture.On(""), fixture.Pending)), "pdb/shop/db", []string{"describe pod/db-2"}},

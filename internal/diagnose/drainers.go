@@ -61,7 +61,7 @@ var drainers = []*drainer{
 		idleAdvice: "Read the log of the drain container in the upgrade's pod on this node.",
 	},
 	{
-		name: finding.Kured, recognise: kuredMark, skips: kubectlSkips, tolerance: cluster.ToleratesCordon,
+		name: finding.Kured, recognise: kuredMark, skips: kuredSkips, tolerance: cluster.ToleratesCordon,
 		comesBack:  90 * time.Minute,
 		idleAdvice: "Read the log of kured's pod on this node.",
 	},
@@ -153,6 +153,12 @@ func notSafeToEvict(_ *drainCase, p *cluster.Pod) string {
 		return ""
 	}
 	return "annotation cluster-autoscaler.kubernetes.io/safe-to-evict"
+}
+
+// kuredSkips leaves replacements alone: kured lists the pods once, and reboots when those have gone.
+func kuredSkips(c *drainCase, p *cluster.Pod) bool {
+	listed := history.Latest(c.cordonedAt(), c.mark.start).Add(-watchLag)
+	return skippedByKubectl(p) || (c.marks.Cordoned && p.Is(cluster.ToleratesCordon) && p.Created().After(listed))
 }
 
 func upgradeSkips(_ *drainCase, p *cluster.Pod) bool {

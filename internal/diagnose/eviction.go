@@ -17,6 +17,8 @@ const (
 	stuckAfter = time.Minute
 	// maxDisrupted is the API server's limit on a budget's pending evictions.
 	maxDisrupted = 2000
+	// observerPath tells this exporter's own webhook, which allows everything.
+	observerPath = "/observe"
 )
 
 // blocker is one reason why a pod cannot leave its node, or why a drain cannot end.
@@ -25,7 +27,7 @@ type blocker struct {
 	verdict
 	// pod is nil where the drainer waits for something else.
 	pod *cluster.Pod
-	// excused is true while it only waits out a grace period.
+	// excused is true where it is no stall, as while it only waits out a grace period.
 	excused bool
 	links   []link
 	budgets []*cluster.Budget
@@ -195,8 +197,7 @@ func (d *diagnosis) suspectedHook(p *cluster.Pod) *blocker {
 	hooks := d.allHooks()
 	for i := range hooks {
 		h := &hooks[i]
-		isObserver := h.Path == "/observe" && !h.FailClosed
-		if isObserver || (h.down && !h.FailClosed) || !d.covers(h, evictionRequest, p.Namespace(), noLabels) {
+		if h.Path == observerPath || (h.down && !h.FailClosed) || !d.covers(h, evictionRequest, p.Namespace(), noLabels) {
 			continue
 		}
 		if suspect != nil {

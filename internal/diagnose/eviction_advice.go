@@ -94,7 +94,7 @@ func adviseOverlap(d *diagnosis, n *notes, b *blocker) {
 	n.look("Narrow the selectors, where the budgets are managed, until only one covers the pod.", kubectl(words...))
 }
 
-func adviseSyncFailed(_ *diagnosis, n *notes, b *blocker) {
+func adviseSyncFailed(d *diagnosis, n *notes, b *blocker) {
 	budget := b.budgets[0]
 	if budget.Stale {
 		n.see("Its status is that of an earlier spec.")
@@ -103,6 +103,10 @@ func adviseSyncFailed(_ *diagnosis, n *notes, b *blocker) {
 		return
 	}
 	n.see("The controller says: %s", budget.SyncError)
+	if d.Catalog.OperatorOf(budget) != nil {
+		adviseOperator(d, n, b)
+		return
+	}
 	n.disrupt("Give the budget a whole number as minAvailable. maxUnavailable and percentages need every pod's owner to have a scale.",
 		kubectlOn("edit", "pdb", budget.Key))
 }

@@ -100,16 +100,20 @@ func mcoMark(c *drainCase) *mark {
 		says:    "The machine-config daemon asked for " + marks.MCORequest + ".",
 		request: marks.MCORequest, reportsEnd: true, done: marks.MCODone, end: marks.MCODoneBy, lastError: marks.MCOReason,
 	}
+	since := c.cordonedAt()
 	if marks.Cordoned {
 		m.start = c.announced(keep(c.nodeEvents("Drain"), func(e *cluster.Event) bool { return e.Source == "machineconfigdaemon" }))
+	} else {
+		// The controller has not cordoned yet, or goes on draining a node that an admin has uncordoned.
+		m.start, since = marks.MCOAskedBy, history.Earliest(marks.MCOAskedBy, since)
 	}
 	for _, reason := range []string{"DrainThresholdExceeded", "DrainFailed", "FailedToDrain"} {
-		m.countEvents(reason, c.nodeEvents(reason))
+		m.countEvents(reason, eventsSince(c.events, since, reason))
 	}
 	if node := cluster.Get[*cluster.ConfigNode](c.d.snap, cluster.ConfigNodes, c.node.Key); node != nil {
 		m.owner = object{cluster.ConfigNodes, node}
 		switch drained := node.Drained; {
-		case drained.Since.Before(c.cordonedAt()):
+		case drained.Since.Before(since):
 		case drained.True():
 			m.end = history.Earliest(m.end, drained.Since)
 		case drained.Status == "Unknown" && strings.HasPrefix(drained.Message, "Error"):
@@ -125,7 +129,9 @@ func mcoMark(c *drainCase) *mark {
 // deletingMachine begins the mark of a Machine that is being deleted with a drain, or returns nil.
 func (c *drainCase) deletingMachine(kind *cluster.Kind) (*mark, *cluster.Machine) {
 	for _, machine := range cluster.Sorted(cluster.OnNode[*cluster.Machine](c.d.snap, kind, c.node.Name)) {
-		if machine.Deleting() && !machine.SkipsDrain {
+		// A management cluster holds the Machines of other clusters, whose nodes may have the same names.
+		foreign := machine.ProviderID != "" && c.node.ProviderID != "" && machine.ProviderID != c.node.ProviderID
+		if machine.Deleting() && !machine.SkipsDrain && !foreign {
 			return &mark{
 				says:    fmt.Sprintf("Machine %s is being deleted.", machine.Key),
 				request: machine.UID, start: machine.Deletion.At, reportsEnd: true, owner: object{kind, machine},
@@ -166,7 +172,8 @@ func clusterAPIMark(c *drainCase) *mark {
 	}
 	stage := machine.Stage.Reason
 	m.lastError = cmp.Or(machine.Stage.Message, machine.Drained.Message)
-	m.done = m.done || slices.Contains(stagesAfterDrain, stage)
+	// An error in a later stage takes the place of that stage's name.
+	m.done = m.done || slices.Contains(stagesAfterDrain, stage) || (!machine.DetachStart.IsZero() && stage != "DrainingNode")
 	m.end = history.Latest(m.end, machine.DetachStart)
 	m.events = eventsSince(c.d.snap.EventsAbout("Machine", machine.Key), m.start, "FailedDrainNode")
 	switch {
@@ -204,7 +211,7 @@ func karpenterMark(c *drainCase) *mark {
 
 func autoscalerMark(c *drainCase) *mark {
 	tainted, since := c.marks.Autoscaler, c.marks.AutoscalerSince
-	failures := eventsSince(c.events, cmp.Or(since, c.now).Add(eventLead-c.drainer.comesBack), "ScaleDownFailed")
+	failures := c.autoscalerFailures(cmp.Or(since, c.now))
 	m := &mark{says: "The node has the taint ToBeDeletedByClusterAutoscaler.", start: since, lastActive: c.now}
 	switch {
 	case tainted:
@@ -220,6 +227,19 @@ func autoscalerMark(c *drainCase) *mark {
 		m.recallAttempts(failures, since, c.drainer.comesBack)
 	}
 	return m
+}
+
+// autoscalerFailures are those that an attempt at this time would continue, newest first.
+func (c *drainCase) autoscalerFailures(attempt time.Time) []*cluster.Event {
+	failures := keep(eventsSince(c.events, attempt.Add(eventLead-c.drainer.comesBack), "ScaleDownFailed"), func(e *cluster.Event) bool {
+		// A new node often gets the name of one that was removed.
+		return (e.AboutUID == "" || e.AboutUID == c.node.UID) && !strings.Contains(e.Message, "failed to mark the node")
+	})
+	// The same reason tells of a node that was drained and that the cloud then kept, which ends the drain.
+	if last := slices.IndexFunc(failures, func(e *cluster.Event) bool { return strings.Contains(e.Message, "failed to delete") }); last >= 0 {
+		return failures[:last]
+	}
+	return failures
 }
 
 // recallAttempts adds the attempts that failed before this drain was first seen. An event

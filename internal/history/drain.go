@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
 	"github.com/teardown-exporter/teardown-exporter/internal/finding"
 )
 
@@ -21,8 +22,9 @@ type Sighting struct {
 	Resting bool
 	// OwnStart and End are the drainer's own word, or zero.
 	OwnStart, End time.Time
-	// Left and ToEvict count the pods that remain, and those of them not yet being deleted.
-	Left, ToEvict int
+	// Leaving are the remaining pods that are being deleted, and ToEvict counts the others.
+	Leaving []*cluster.Pod
+	ToEvict int
 	// Stalling is true where it is blocked by more than a grace period.
 	Stalling bool
 	// Quiet is true where nothing is seen to block it and nothing is leaving.
@@ -34,6 +36,9 @@ type Sighting struct {
 	Tallies                   []Tally
 }
 
+// Left counts the pods that remain.
+func (s Sighting) Left() int { return len(s.Leaving) + s.ToEvict }
+
 // Identity is what tells one drain of a node from the next.
 type Identity struct {
 	NodeUID string
@@ -41,7 +46,7 @@ type Identity struct {
 	// Request is the drainer's own name for this drain, or empty.
 	Request  string
 	Cordoned bool
-	// CordonedAt may be zero. CordonTainted says that it is exact.
+	// CordonedAt is zero without a cordon. CordonTainted says that it is exact.
 	CordonedAt    time.Time
 	CordonTainted bool
 }
@@ -63,6 +68,8 @@ type Drain struct {
 	// heldUntil is how long a hook or a volume held it past the end that its drainer reports.
 	heldUntil time.Time
 	attempts  attempts
+	// counted is true once its end is in the totals.
+	counted bool
 }
 
 // Exists reports whether this is a drain's memory and not the zero value.
@@ -86,11 +93,9 @@ func (d Drain) Advance(s Sighting, now time.Time) Drain {
 	next := d
 	next.Sighting = s
 	next.firstSeen, next.lastSeen = cmp.Or(d.firstSeen, now), now
-	if s.Cordoned {
-		next.CordonedAt = d.cordonTime(s, now)
-	}
-	next.Start = d.start(next.Sighting, now)
-	if d.State == finding.Blocked && d.Left == 0 {
+	next.counted = d.counted && d.Drainer == s.Drainer
+	next.Start = d.start(s, now)
+	if d.State == finding.Blocked && d.Left() == 0 {
 		next.heldUntil = now
 	}
 	next.End = time.Time{}
@@ -101,13 +106,6 @@ func (d Drain) Advance(s Sighting, now time.Time) Drain {
 	next.runClocks(d, now)
 	next.extendTimeline(d, now)
 	return next
-}
-
-func (d Drain) cordonTime(s Sighting, now time.Time) time.Time {
-	if s.CordonTainted || !d.Cordoned {
-		return cmp.Or(s.CordonedAt, now)
-	}
-	return Earliest(d.CordonedAt, s.CordonedAt)
 }
 
 func (d Drain) start(s Sighting, now time.Time) time.Time {
@@ -130,10 +128,10 @@ func (d *Drain) runClocks(before Drain, now time.Time) {
 	if before.Stalling && !before.Resting {
 		d.Stalled += Elapsed(before.lastSeen, now)
 	}
-	progress := before.Exists() && (d.Left < before.fewestLeft || d.ToEvict < before.fewestToEvict)
-	d.fewestLeft, d.fewestToEvict = d.Left, d.ToEvict
+	progress := before.Exists() && (d.Left() < before.fewestLeft || d.ToEvict < before.fewestToEvict)
+	d.fewestLeft, d.fewestToEvict = d.Left(), d.ToEvict
 	if before.Running() {
-		d.fewestLeft, d.fewestToEvict = min(d.Left, before.fewestLeft), min(d.ToEvict, before.fewestToEvict)
+		d.fewestLeft, d.fewestToEvict = min(d.Left(), before.fewestLeft), min(d.ToEvict, before.fewestToEvict)
 	}
 	if progress || d.State == finding.Cordoned {
 		d.Stalled = 0
@@ -144,11 +142,7 @@ func (d *Drain) runClocks(before Drain, now time.Time) {
 	// The API's own times count wherever they show a longer stall than was watched.
 	// A rest between attempts counts only once the drainer has come back.
 	if d.Stalling && (!d.StallBegan.IsZero() || !before.Exists()) {
-		until := now
-		if d.Resting {
-			until = d.LastActive
-		}
-		d.Stalled = max(d.Stalled, Elapsed(Latest(d.Start, d.StallBegan, d.stallFloor), until))
+		d.Stalled = max(d.Stalled, Elapsed(Latest(d.Start, d.StallBegan, d.stallFloor), d.lastActiveOr(now)))
 	}
 
 	switch {

@@ -31,6 +31,7 @@ type Traffic struct {
 // Departure is a pod that was evicted or has gone.
 type Departure struct {
 	Namespace, Workload string
+	Created             time.Time
 	// Evicted is zero where it left in another way.
 	Evicted time.Time
 }
@@ -63,7 +64,7 @@ func (h *History) noteDeparture(p *cluster.Pod, at time.Time) {
 	t := h.trafficOn(p.Node())
 	t.LastDeparture = Latest(t.LastDeparture, at)
 	if seen, ok := t.Departures[p.ID]; ok || len(t.Departures) < maxDepartures {
-		t.Departures[p.ID] = Departure{p.Namespace(), p.Workload(), Earliest(seen.Evicted, p.Detail.Evicted())}
+		t.Departures[p.ID] = Departure{p.Namespace(), p.Workload(), p.Created(), Earliest(seen.Evicted, p.Detail.Evicted())}
 	}
 }
 

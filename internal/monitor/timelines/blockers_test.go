@@ -49,7 +49,7 @@ func TestAWebhookWithNoBackendBlocksAtOnce(t *testing.T) {
 func TestTheOnlySuspectIsBlamedAfterAWhile(t *testing.T) {
 	p := newPlay(t)
 	p.gone("web")
-	p.addEvictionWebhook("observer", "Ignore", observerClient)
+	p.addEvictionWebhook("observer", "Fail", observerClient)
 	p.mcoAsks("rendered-worker-2")
 	p.wait(20 * minute)
 	p.want("mco idle at 20m, 1 left, idle 20m")
@@ -92,4 +92,39 @@ func TestCallsBeforeTheCordonAreNotItsAttempts(t *testing.T) {
 	p.cordon()
 	p.wait(20 * minute)
 	p.want("other cordoned at 20m, 2 left, " + held)
+}
+
+// kubectl lists a node's pods once, so it has finished when the first replacement lands.
+func TestAPodThatReturnsStallsOnlyADrainerThatEvictsItAgain(t *testing.T) {
+	p := newPlay(t)
+	p.cordon()
+	replace := func(old, next string) {
+		p.evict(old, 30*second)
+		p.addPod(next, ownedBy("ReplicaSet", "web"), toleratesAll)
+		p.wait(10 * second)
+		p.gone(old)
+	}
+	p.evict("db", 30*second)
+	replace("web", "web-2")
+	p.gone("db")
+	p.wait(2 * hour)
+	p.want("other blocked at 2h0m10s, 1 left, web-2 pod_returns pod/shop/web-2")
+	p.wantNoWarning()
+	replace("web-2", "web-3")
+	p.wait(20 * minute)
+	p.want("other blocked at 2h20m21s, 1 left, stalled 20m10s, web-3 pod_returns pod/shop/web-3, STUCK")
+}
+
+func TestAPodThatArrivedBeforeTheCordonHasNotReturned(t *testing.T) {
+	p := newPlay(t)
+	p.gone("db")
+	m := p.deleteMachine()
+	m.save(etcdHook, false)
+	p.wait(minute)
+	p.addPod("web-2", ownedBy("ReplicaSet", "web"))
+	p.wait(minute)
+	m.save("", false)
+	p.cordon()
+	p.drain("web")
+	p.want("machine-api idle at 2m10s, 1 left")
 }

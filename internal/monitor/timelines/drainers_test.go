@@ -441,3 +441,27 @@ func TestNodeConditions(t *testing.T) {
 		})
 	}
 }
+
+func TestACordonInKarpentersDrainDoesNotRestartItsStall(t *testing.T) {
+	p := newPlay(t)
+	p.gone("web")
+	p.guardDB()
+	p.karpenterDeletes()
+	p.wait(20 * minute)
+	p.cordon()
+	p.wantAcrossRestart("karpenter blocked at 20m, 1 left, stalled 20m, " + held + ", STUCK")
+}
+
+func TestKuredDoesNotWaitForAReplacement(t *testing.T) {
+	p := newPlay(t)
+	p.kuredLock(fmt.Sprintf(`{"nodeID":"n1","created":%q}`, p.stamp()))
+	p.cordon()
+	p.addPod("web-2", ownedBy("ReplicaSet", "web"), toleratesAll)
+	p.drain("web", "db")
+	p.wait(20 * minute)
+	p.want("kured drained at 10s, drainer counts 1")
+	p.uncordon()
+	p.kuredLock("")
+	p.want(noDrain)
+	p.wantNoWarning()
+}

@@ -68,6 +68,13 @@ var lookAlikes = []struct {
 		p.put(cluster.Budgets, p.budget("db", 1, 1, 2))
 		p.wait(minute)
 	}, "other blocked at 8h1m, inferred, 1 left, stalled 1m, db pdb_waiting pdb/shop/db"},
+	{"a cordon on purpose, where a second budget has just reached zero", func(p *play) {
+		p.guardDB()
+		p.cordon()
+		p.wait(8 * hour)
+		p.put(cluster.Budgets, p.budget("web", 1, 1, 2))
+		p.wait(minute)
+	}, "other blocked at 8h1m, inferred, 2 left, stalled 1m, " + held + ", web pdb_waiting pdb/shop/web"},
 	{"a cordon on purpose, where a budget has just been edited", func(p *play) {
 		p.gone("web")
 		p.cordon()
@@ -156,6 +163,23 @@ var lookAlikes = []struct {
 	{"one failed scale-down", func(p *play) {
 		p.guardDB()
 		autoscaler{reporter: p.nodeReporter("cluster-autoscaler")}.fails(2 * hour)
+	}, noDrain},
+	{"a failed scale-down of an earlier node of the same name", func(p *play) {
+		p.guardDB()
+		autoscaler{reporter: p.nodeReporter("cluster-autoscaler")}.fails(minute)
+		p.deleteNode()
+		p.wait(minute)
+		p.node.ObjectMeta = p.meta("", "n1")
+		p.saveNode()
+	}, noDrain},
+	{"a workload cluster's Machine, whose node has the same name", func(p *play) {
+		p.node.Spec.ProviderID = "aws:///eu-west-1a/i-0a"
+		p.saveNode()
+		p.putYAML(cluster.ClusterAPIMachines, `
+metadata: {name: m1, namespace: fleet, deletionTimestamp: %q}
+spec: {providerID: "aws:///eu-west-1a/i-0b"}
+status: {nodeRef: {name: n1}}`, p.stamp())
+		p.wait(hour)
 	}, noDrain},
 	{"a standing hook on a control-plane Machine", func(p *play) {
 		m := p.deleteMachine()

@@ -34,11 +34,15 @@ func (p *play) mcoAsks(config string) {
 	}
 }
 
+func (p *play) manages(manager, annotation string) metav1.ManagedFieldsEntry {
+	return metav1.ManagedFieldsEntry{
+		Manager: manager, Time: new(p.time()),
+		FieldsV1: metav1.NewFieldsV1(`{"f:metadata":{"f:annotations":{"f:` + annotation + `":{}}}}`),
+	}
+}
+
 func (p *play) mcoApplies() {
-	p.node.ManagedFields = []metav1.ManagedFieldsEntry{{
-		Manager: "machine-config-controller", Time: new(p.time()),
-		FieldsV1: metav1.NewFieldsV1(`{"f:metadata":{"f:annotations":{"f:` + lastAppliedDrain + `":{}}}}`),
-	}}
+	p.node.ManagedFields = []metav1.ManagedFieldsEntry{p.manages("machine-config-controller", lastAppliedDrain)}
 	p.annotate(lastAppliedDrain, p.node.Annotations[desiredDrain])
 }
 
@@ -359,4 +363,17 @@ func TestEventSeries(t *testing.T) {
 			p.wantAcrossRestart("machine-api blocked at 10m25s, 1 left, drainer counts 8, stalled 10m25s, " + held)
 		})
 	}
+}
+
+// Before it learned to cordon again, the controller went on draining a node that an admin had uncordoned.
+func TestMCOOnANodeThatWasUncordoned(t *testing.T) {
+	p := newPlay(t)
+	p.gone("web")
+	p.guardDB()
+	p.node.ManagedFields = []metav1.ManagedFieldsEntry{p.manages("machine-config-daemon", desiredDrain)}
+	p.mcoAsks("rendered-worker-2")
+	p.wait(10 * minute)
+	p.uncordon()
+	p.wait(10 * minute)
+	p.wantAcrossRestart("mco blocked at 20m, 1 left, stalled 20m, " + held + ", STUCK")
 }
