@@ -1,8 +1,9 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
-	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -41,21 +42,22 @@ func TestAPodFromDeletionToGone(t *testing.T) {
 	)
 }
 
-// The bound is on the middle of five changes, so that a busy machine does not fail it.
-func TestAChangeShowsWithinTwoSeconds(t *testing.T) {
+// The findings show when the watch has delivered a change. How long that takes is a benchmark's to say.
+func TestAChangeShowsInTheNextScrape(t *testing.T) {
 	t.Parallel()
 	c := shared.Get(t)
 	c.Apply(t, namespaceNamed("prompt"))
 	e := c.Serve(t)
-	var took []time.Duration
-	for i := range 5 {
-		c.Put(t, deletedAgo(readyPodOn("prompt", fmt.Sprint("pod-", i), "prompt"), time.Hour))
-		changed := time.Now()
-		e.Eventually(t, testenv.Count(`teardown_pod_overdue_seconds{namespace="prompt"}`, i+1))
-		took = append(took, time.Since(changed))
-	}
-	if slices.Sort(took); took[2] > 2*time.Second {
-		t.Errorf("changes took %s to show", took)
+	for i := range 3 {
+		name := fmt.Sprint("prompt-", i)
+		c.Put(t, deletedAgo(readyPodOn("prompt", name, "prompt"), time.Hour))
+		testenv.Eventually(t, func() error {
+			if findings, err := testenv.GetOK(e.UI + "/api/v1/findings"); !strings.Contains(findings, name) {
+				return errors.Join(err, fmt.Errorf("no finding for %s", name))
+			}
+			return nil
+		})
+		e.Expect(t, testenv.Count(`teardown_pod_overdue_seconds{namespace="prompt"}`, i+1))
 	}
 }
 

@@ -86,39 +86,44 @@ func withoutHistory(r *finding.Report) *finding.Report {
 	return &clean
 }
 
+// livedThrough gives a monitor that saw random changes and outages, and the cluster that they left.
+func livedThrough(random *rand.Rand) (*monitor.Monitor, truth) {
+	live, held := watching(fixture.New(), nil), truth{}
+	// down are the kinds whose watch misses changes until its next list.
+	down := map[*cluster.Kind]bool{}
+	for range 80 {
+		o := randomObject(random)
+		if held[o.Kind] == nil {
+			held[o.Kind] = map[cluster.Key]cluster.Item{}
+		}
+		if held[o.Kind][o.Key] = o.Item; random.IntN(4) == 0 {
+			delete(held[o.Kind], o.Key)
+			o.Record = nil
+		}
+		if !down[o.Kind] {
+			live.Store().Put(o.Kind, o.Item)
+		}
+		switch random.IntN(10) {
+		case 0:
+			down[o.Kind] = true
+		case 1:
+			held.relist(live, o.Kind)
+			delete(down, o.Kind)
+		case 2:
+			live.Tick()
+		}
+	}
+	for kind := range down {
+		held.relist(live, kind)
+	}
+	return live, held
+}
+
 func TestAnyOrderOfChangesLeavesTheFindingsOfAFreshStart(t *testing.T) {
 	kinds := append(slices.Clone(cluster.Kinds), fixture.Widgets)
 	causes := map[finding.Cause]bool{}
 	for seed := range uint64(300) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		live, held := watching(fixture.New(), nil), truth{}
-		// down are the kinds whose watch misses changes until its next list.
-		down := map[*cluster.Kind]bool{}
-		for range 80 {
-			o := randomObject(random)
-			if held[o.Kind] == nil {
-				held[o.Kind] = map[cluster.Key]cluster.Item{}
-			}
-			if held[o.Kind][o.Key] = o.Item; random.IntN(4) == 0 {
-				delete(held[o.Kind], o.Key)
-				o.Record = nil
-			}
-			if !down[o.Kind] {
-				live.Store().Put(o.Kind, o.Item)
-			}
-			switch random.IntN(10) {
-			case 0:
-				down[o.Kind] = true
-			case 1:
-				held.relist(live, o.Kind)
-				delete(down, o.Kind)
-			case 2:
-				live.Tick()
-			}
-		}
-		for kind := range down {
-			held.relist(live, kind)
-		}
+		live, held := livedThrough(rand.New(rand.NewPCG(seed, 0)))
 		fresh := watching(fixture.New(), nil)
 		for _, kind := range kinds {
 			held.relist(fresh, kind)
