@@ -166,7 +166,7 @@ func contentHitsConversion(c *namespaceCase) finding.Root {
 	case len(matches) == 0 && strings.Contains(failure, "storage is (re)initializing"):
 		// The server's cache of a kind never fills while its objects cannot be converted.
 		for crd := range cluster.All[*cluster.CRD](c.d.snap, cluster.CRDs) {
-			if c.d.backendIsDown(crd.Converter) {
+			if c.d.lostBackend(crd.Meta, crd.Converter) {
 				names, c.inferred = append(names, crd.Name), true
 			}
 		}

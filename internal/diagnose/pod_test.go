@@ -176,6 +176,19 @@ func TestNodeThatCameAfterItsWatchWentDownIsNotMissing(t *testing.T) {
 	})
 }
 
+func TestWebhookThatCameAfterTheWatchOfServicesWentDownIsNotBlamed(t *testing.T) {
+	store := finalizedPod("a/b").YAML(cluster.ValidatingWebhooks, `{metadata: {name: guard, creationTimestamp: ago(2h)}, webhooks: [{name: guard.example.com,
+		clientConfig: {service: {namespace: hooks, name: guard}}, rules: [{apiGroups: ["*"], apiVersions: ["*"], operations: ["*"], resources: ["*"]}]}]}`).Store()
+	for downFor, want := range map[time.Duration]finding.Cause{time.Hour: finding.Webhook, 3 * time.Hour: finding.Finalizer} {
+		store.SetCoverage(cluster.Services, cluster.Coverage{All: true, AsOf: fixture.Now.Add(-downFor)})
+		store.Read(func(s *cluster.Snapshot) {
+			if f := findingOf(t, Run(s, nil, fixture.Now, Options{}), "Pod db/db-0"); f.Cause != want {
+				t.Errorf("down for %s: cause is %s, want %s", downFor, f.Cause, want)
+			}
+		})
+	}
+}
+
 func TestNamesInCommandsAreQuoted(t *testing.T) {
 	f := findingOf(t, reportOf(finalizedPod("a/b").Pod("db", "x; rm -rf $HOME", fixture.Overdue(time.Hour))), "Pod db/x; rm -rf $HOME")
 	wantWords(t, f, `kubectl delete 'pod/x; rm -rf $HOME' -n db`)

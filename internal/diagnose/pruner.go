@@ -97,9 +97,13 @@ func (d *diagnosis) podPruners(pruner *catalog.Pruner) []*prunerCase {
 			if !pruner.Owns(p) {
 				continue
 			}
-			if job := d.jobOf(p); job != nil && job.CronJob != "" {
+			job := cmp.Or(d.jobOf(p), &cluster.Job{})
+			if job.CronJob != "" {
 				cronJobs[job.CronJob] = true
 				continue
+			}
+			if job.Succeeded && p.Phase == cluster.Failed {
+				continue // Its Job tried again, maybe on another node.
 			}
 			if byNode[p.Node()] == nil {
 				byNode[p.Node()] = &prunerCase{d: d, pruner: pruner, namespace: namespace, node: p.Node()}

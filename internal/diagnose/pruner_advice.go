@@ -19,7 +19,7 @@ var prunerOutcomes = map[finding.Cause]struct{ what, check string }{
 	finding.Evicted:        {"was evicted", "Check its node for disk or memory pressure."},
 	finding.NeverStarted:   {"has not started", "See what keeps it from starting: scheduling, a quota, its image or its network."},
 	finding.RunningTooLong: {"ran for too long", "Read its log to see whether it is still getting anywhere."},
-	finding.Unknown:        {"failed, and its Job has since been deleted", "Catch the next run's log before it is deleted too."},
+	finding.Unknown:        {"did not succeed, and its Job is deleted or could not be read", "Catch the next run's log before it is deleted too."},
 }
 
 // failurePoints are the four places where the revision pruner can fail, by the errors that each gives.

@@ -146,6 +146,17 @@ func TestUsersPrunerIsFollowedAcrossNodesWhereACronJobRunsIt(t *testing.T) {
 	}
 }
 
+func TestPodWhoseJobSucceededOnAnotherNodeHasNotFailed(t *testing.T) {
+	c := fixture.New().YAML(cluster.Jobs, `{metadata: {namespace: ci, name: sweep}, status: {conditions: [{type: Complete, status: "True"}]}}`).
+		Pod("ci", "a", fixture.On("n1"), fixture.OwnedBy("Job/sweep"), crashed).
+		Pod("ci", "b", fixture.On("n2"), fixture.OwnedBy("Job/sweep"), fixture.Finished)
+	sweeper := catalog.Pruner{Name: "sweeper", Namespaces: []string{"ci"}, Pods: labels.Everything()}
+	r := diagnoseWith(c, Options{Catalog: &catalog.Catalog{Pruners: []catalog.Pruner{sweeper}}})
+	if len(r.Pruners) != 1 || r.Pruners[0].ConsecutiveFailures != 0 {
+		t.Errorf("pruners: %+v", r.Pruners)
+	}
+}
+
 func TestRevisionPrunersPointOfFailure(t *testing.T) {
 	for message, point := range map[string]string{
 		"--max-eligible-revision is required":                                                         "checking its flags",

@@ -195,7 +195,7 @@ func updateHitsConversion(c *resourceCase) finding.Root {
 	if !isCRD {
 		crd = c.d.snap.CRDFor(c.kind.Group, c.kind.Name)
 	}
-	if crd == nil || len(c.meta.Finalizers()) == 0 || !c.d.backendIsDown(crd.Converter) {
+	if crd == nil || len(c.meta.Finalizers()) == 0 || !c.d.lostBackend(crd.Meta, crd.Converter) {
 		return ""
 	}
 	c.crd = crd

@@ -47,7 +47,7 @@ func (c *resourceCase) explain() finding.Explanation {
 	return n.done()
 }
 
-func (c *resourceCase) title() string { return c.kind.Name + " " + c.meta.Key.String() }
+func (c *resourceCase) title() string { return c.kind.Name + " " + c.meta.String() }
 
 func (c *resourceCase) lookAtIt(n *notes) {
 	n.look("Read its status and events.", kubectlOn("describe", c.kind.Resource(), c.meta.Key))

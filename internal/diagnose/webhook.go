@@ -24,12 +24,18 @@ func (d *diagnosis) allHooks() []hook {
 			for _, config := range cluster.Sorted(cluster.All[*cluster.WebhookConfig](d.snap, kind)) {
 				for i := range config.Webhooks {
 					w := &config.Webhooks[i]
-					d.hooks = append(d.hooks, hook{w, kind, d.backendIsDown(w.Service)})
+					d.hooks = append(d.hooks, hook{w, kind, d.lostBackend(config.Meta, w.Service)})
 				}
 			}
 		}
 	}
 	return d.hooks
+}
+
+// lostBackend is false for what was installed after the watch of its backend went down.
+func (d *diagnosis) lostBackend(of cluster.Meta, service cluster.Key) bool {
+	asOf := d.asOf(cluster.Services, cluster.EndpointSlices)
+	return (asOf.Equal(d.now) || of.Created.Before(asOf)) && d.backendIsDown(service)
 }
 
 // backendIsDown is false wherever it cannot be told, as for a webhook that is reached by URL.
