@@ -162,15 +162,12 @@ func (c *drainCase) adviseBlocker(n *notes, b *blocker) {
 
 // offerToSkipDrain is the way out for the Machine of a node that is dead.
 func (c *drainCase) offerToSkipDrain(n *notes) {
-	annotation := map[finding.Drainer]string{
-		finding.MachineAPI: "machine.openshift.io/exclude-node-draining=",
-		finding.ClusterAPI: "machine.cluster.x-k8s.io/exclude-node-draining=",
-	}[c.drainer.name]
+	annotation := c.drainer.skipAnnotation
 	if annotation == "" || !c.unreachable() || c.blockers[0].pod == nil {
 		return
 	}
 	n.force("Only once the machine is confirmed off: have its Machine skip the drain. Budgets are then ignored, and if it is still running a StatefulSet may get two writers.",
-		kubectlOn("annotate", c.mark.owner.kind.Resource(), c.mark.owner.Metadata().Key, annotation))
+		kubectlOn("annotate", c.mark.owner.kind.Resource(), c.mark.owner.Metadata().Key, annotation+"="))
 }
 
 func (d *diagnosis) restBlocker(n *notes, b *blocker) {

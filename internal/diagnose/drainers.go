@@ -1,7 +1,7 @@
 package diagnose
 
 import (
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
@@ -24,6 +24,8 @@ type drainer struct {
 	tolerance cluster.Trait
 	// comesBack is how long after it gave up a new attempt is still the same drain.
 	comesBack time.Duration
+	// skipAnnotation, on its Machine, makes it delete the node without a drain.
+	skipAnnotation string
 	// idleAdvice says why it might be doing nothing.
 	idleAdvice string
 }
@@ -33,11 +35,13 @@ type drainer struct {
 var drainers = []*drainer{
 	{
 		name: finding.MachineAPI, recognise: machineAPIMark, skips: machineAPISkips, tolerance: cluster.ToleratesCordon,
-		idleAdvice: "The machine controller backs off for up to 17 minutes between attempts, and drains one control-plane node at a time. Read its log.",
+		skipAnnotation: "machine.openshift.io/exclude-node-draining",
+		idleAdvice:     "The machine controller backs off for up to 17 minutes between attempts, and drains one control-plane node at a time. Read its log.",
 	},
 	{
 		name: finding.ClusterAPI, recognise: clusterAPIMark, skips: clusterAPISkips, optOut: waitsForCompletion, tolerance: cluster.ToleratesCordon,
-		idleAdvice: "Cluster API retries every 20 seconds. Read the Machine's Deleting condition, and check for a pause or a MachineDrainRule.",
+		skipAnnotation: "machine.cluster.x-k8s.io/exclude-node-draining",
+		idleAdvice:     "Cluster API retries every 20 seconds. Read the Machine's Deleting condition, and check for a pause or a MachineDrainRule.",
 	},
 	{
 		name: finding.Karpenter, recognise: karpenterMark, skips: karpenterSkips, optOut: doNotDisrupt, wave: karpenterWave, tolerance: cluster.ToleratesKarpenter,
@@ -73,12 +77,14 @@ var drainers = []*drainer{
 		name: finding.AWSHandler, recognise: awsMark, skips: kubectlSkips, tolerance: cluster.ToleratesCordon,
 		idleAdvice: "The termination handler gives up after 2 minutes, and only cordons in cordon-only mode. Read its log.",
 	},
-	otherDrainer,
+	{
+		name: finding.Other, recognise: conditionMark, skips: kubectlSkips, tolerance: cluster.ToleratesCordon,
+		idleAdvice: "Whoever began the drain has probably stopped. Run it again, or uncordon the node.",
+	},
 }
 
-var otherDrainer = &drainer{
-	name: finding.Other, recognise: conditionMark, skips: kubectlSkips, tolerance: cluster.ToleratesCordon,
-	idleAdvice: "Whoever began the drain has probably stopped. Run it again, or uncordon the node.",
+func drainerNamed(name finding.Drainer) *drainer {
+	return drainers[slices.IndexFunc(drainers, func(d *drainer) bool { return d.name == name })]
 }
 
 func inDaemonSet(p *cluster.Pod) bool {
@@ -97,70 +103,4 @@ func (c *drainCase) unreachable() bool { return c.node.Ready.Status == "Unknown"
 
 func (c *drainCase) pastDeadline(p *cluster.Pod, by time.Duration) bool {
 	return p.Deleting() && history.Elapsed(p.Detail.Deletion.At, c.now) > by
-}
-
-// machineAPISkips leaves overdue pods on a dead node behind, as OpenShift has
-// since 4.4, unless the Machine's failed attempts show that it is waiting for them.
-func machineAPISkips(c *drainCase, p *cluster.Pod) bool {
-	return skippedByKubectl(p) || (c.unreachable() && c.pastDeadline(p, time.Second) && !c.mark.failing)
-}
-
-const clusterAPIDrainLabel = "cluster.x-k8s.io/drain"
-
-func clusterAPISkips(c *drainCase, p *cluster.Pod) bool {
-	return skippedByKubectl(p) || strings.EqualFold(p.Labels().Get(clusterAPIDrainLabel), "skip") ||
-		(p.Terminal() && waitsForCompletion(c, p) != "") || (c.unreachable() && c.pastDeadline(p, time.Second))
-}
-
-func waitsForCompletion(_ *drainCase, p *cluster.Pod) string {
-	if !strings.EqualFold(p.Labels().Get(clusterAPIDrainLabel), "wait-completed") {
-		return ""
-	}
-	return "label " + clusterAPIDrainLabel
-}
-
-func karpenterSkips(c *drainCase, p *cluster.Pod) bool {
-	return p.Is(cluster.Mirror) || p.Terminal() || p.Is(cluster.ToleratesKarpenter) || c.pastDeadline(p, time.Minute)
-}
-
-func karpenterWave(p *cluster.Pod) int {
-	wave := 0
-	if p.Is(cluster.Critical) {
-		wave += 2
-	}
-	if inDaemonSet(p) {
-		wave++
-	}
-	return wave
-}
-
-// doNotDisrupt reads Karpenter's annotation, which is "true" or a time counted from the pod's start.
-func doNotDisrupt(c *drainCase, p *cluster.Pod) string {
-	protected, err := time.ParseDuration(p.DoNotDisrupt())
-	if p.DoNotDisrupt() != "true" && (err != nil || history.Elapsed(p.Created(), c.now) >= protected) {
-		return ""
-	}
-	return "annotation karpenter.sh/do-not-disrupt"
-}
-
-// autoscalerSkips leaves DaemonSet pods, which it evicts but does not wait for, and pods that finished by themselves.
-func autoscalerSkips(_ *drainCase, p *cluster.Pod) bool {
-	return p.Is(cluster.Mirror) || inDaemonSet(p) || (p.Terminal() && !p.Deleting())
-}
-
-func notSafeToEvict(_ *drainCase, p *cluster.Pod) string {
-	if !p.Is(cluster.NotSafeToEvict) {
-		return ""
-	}
-	return "annotation cluster-autoscaler.kubernetes.io/safe-to-evict"
-}
-
-// kuredSkips leaves replacements alone: kured lists the pods once, and reboots when those have gone.
-func kuredSkips(c *drainCase, p *cluster.Pod) bool {
-	listed := history.Latest(c.cordonedAt(), c.mark.start).Add(-watchLag)
-	return skippedByKubectl(p) || (c.marks.Cordoned && p.Is(cluster.ToleratesCordon) && p.Created().After(listed))
-}
-
-func upgradeSkips(_ *drainCase, p *cluster.Pod) bool {
-	return skippedByKubectl(p) || p.Labels().Has("upgrade.cattle.io/controller")
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/teardown-exporter/teardown-exporter/internal/history"
 )
 
+// suspectAfter is how long a drain must be idle before a webhook is suspected.
+const suspectAfter = 15 * time.Minute
+
 // findBlockers lists what keeps the drain from ending, longest-standing first.
 func (c *drainCase) findBlockers() {
 	for _, p := range c.currentWave() {
@@ -30,14 +33,6 @@ func (c *drainCase) findBlockers() {
 			a.due.Compare(b.due),
 			cmp.Compare(a.root, b.root))
 	})
-}
-
-// start is the drain's start as far as it is known before the memory is brought up to date.
-func (c *drainCase) start() time.Time {
-	if c.mark != nil && !c.mark.start.IsZero() {
-		return history.Earliest(c.mark.start, c.before.Start)
-	}
-	return cmp.Or(c.before.Start, c.cordonedAt())
 }
 
 func (c *drainCase) currentWave() []*cluster.Pod {
@@ -83,11 +78,6 @@ func (c *drainCase) returned(p *cluster.Pod) *blocker {
 		return b
 	}
 	return nil
-}
-
-// inMidDrain allows for a pod's creation time being in whole seconds.
-func (c *drainCase) inMidDrain(created time.Time) bool {
-	return created.After(history.Latest(c.start(), c.evictsFrom()).Add(-time.Second))
 }
 
 // lastPredecessor finds when the newest pod of the same workload that this drain removed was created.
