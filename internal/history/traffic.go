@@ -46,6 +46,10 @@ func (h *History) Traffic(node string) Traffic {
 
 // NoteEvictionCall takes in a call that the observer saw for a pod on this node.
 func (h *History) NoteEvictionCall(node, caller string, now time.Time) {
+	if h.drains[node].Resting {
+		// The drainer is away, so this is someone else.
+		return
+	}
 	t := h.trafficOn(node)
 	if t.Calls == 0 || now.Sub(t.LastCall) > burstGap {
 		t.Bursts++

@@ -128,3 +128,15 @@ func TestAPodThatArrivedBeforeTheCordonHasNotReturned(t *testing.T) {
 	p.drain("web")
 	p.want("machine-api idle at 2m10s, 1 left")
 }
+
+// A vertical autoscaler asks every minute to evict the pod that the cluster autoscaler gave up on.
+func TestCallsWhileADrainerRestsAreNotItsAttempts(t *testing.T) {
+	p := newPlay(t)
+	p.guardDB()
+	autoscaler{reporter: p.nodeReporter("cluster-autoscaler")}.fails(minute)
+	for range 10 {
+		p.knock(step)
+		p.wait(minute - step)
+	}
+	p.want("cluster-autoscaler blocked at 13m, resting, 2 left, drainer counts 1, stalled 2m, " + held)
+}
