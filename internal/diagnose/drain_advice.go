@@ -8,6 +8,7 @@ import (
 
 	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
 	"github.com/teardown-exporter/teardown-exporter/internal/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/prose"
 )
 
 func (c *drainCase) explain(f *finding.Drain) finding.Explanation {
@@ -20,14 +21,14 @@ func (c *drainCase) explain(f *finding.Drain) finding.Explanation {
 	}
 	switch f.State {
 	case finding.Cordoned:
-		n.sum("Node %s has been cordoned for %s, and nothing says that a drain runs.", c.node.Name, human(f.CordonedFor))
+		n.sum("Node %s has been cordoned for %s, and nothing says that a drain runs.", c.node.Name, prose.Duration(f.CordonedFor))
 		n.disrupt("If nobody needs the cordon any more, let pods be scheduled here again.", kubectlOn("uncordon", "node", c.node.Key))
 	case finding.Drained:
-		n.sum("%s finished after %s.", drain, human(f.Age))
+		n.sum("%s finished after %s.", drain, prose.Duration(f.Age))
 	case finding.Progressing:
 		n.sum("%s is progressing, with %s left.", drain, count(f.PodsRemaining, "pod"))
 	case finding.Idle:
-		n.sum("%s has been idle for %s: nothing blocks it, and nothing is leaving.", drain, human(f.Idle))
+		n.sum("%s has been idle for %s: nothing blocks it, and nothing is leaving.", drain, prose.Duration(f.Idle))
 		if f.Resting {
 			n.sum("%s is between attempts, and nothing blocks it now.", drain)
 		}
@@ -59,7 +60,7 @@ func (c *drainCase) seeDrainer(n *notes, f *finding.Drain) {
 		n.see("It was cordoned by %s.", c.marks.CordonedBy)
 	}
 	if f.Attempts > 1 {
-		n.see("There have been at least %d attempts in %s, as counted by the %s.", f.Attempts, human(f.Age), f.AttemptSource)
+		n.see("There have been at least %d attempts in %s, as counted by the %s.", f.Attempts, prose.Duration(f.Age), f.AttemptSource)
 	}
 	if c.traffic.Calls > 0 {
 		n.see("The observer saw %s, from %s.", count(c.traffic.Calls, "eviction call"), listed(c.traffic.Callers))

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"time"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -86,8 +85,6 @@ func toJSON[T string | []patchOp](value T) string {
 	data, _ := json.Marshal(value) // Strings always encode.
 	return string(data)
 }
-
-func human(d time.Duration) string { return prose.Duration(d) }
 
 func count[N int | int32](n N, noun string) string { return prose.Count(int(n), noun) }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
 	"github.com/teardown-exporter/teardown-exporter/internal/finding"
 	"github.com/teardown-exporter/teardown-exporter/internal/history"
+	"github.com/teardown-exporter/teardown-exporter/internal/prose"
 )
 
 var podAdvice = map[finding.Cause]func(*podCase, *notes){
@@ -37,10 +38,10 @@ func (c *podCase) explain() finding.Explanation {
 	}
 	now := c.d.asOf(cluster.Pods)
 	if c.overdue() == 0 {
-		n.sum("The pod is shutting down, and has %s left before it is overdue.", human(history.Elapsed(now, c.due)))
+		n.sum("The pod is shutting down, and has %s left before it is overdue.", prose.Duration(history.Elapsed(now, c.due)))
 		return n.done()
 	}
-	n.see("Pod %s was told to go %s ago, and is %s past its deadline.", c.pod.Key(), human(history.Elapsed(c.requested, now)), human(c.overdue()))
+	n.see("Pod %s was told to go %s ago, and is %s past its deadline.", c.pod.Key(), prose.Duration(history.Elapsed(c.requested, now)), prose.Duration(c.overdue()))
 	podAdvice[c.cause](c, n)
 	if names := c.pod.Detail.Finalizers(); len(names) > 0 && !onlyFinalizersRemain(c) {
 		n.see("Its finalizers (%s) are not yet what holds it.", listed(names))
@@ -190,7 +191,7 @@ func (c *podCase) volumePath(n *notes, v cluster.PodVolume) string {
 
 func (c *podCase) seeNode(n *notes) {
 	if ready := c.node.Ready; ready.Status != "" && !ready.True() {
-		n.see("The node's Ready condition has been %s for %s: %s", ready.Status, human(history.Elapsed(ready.Since, c.d.now)), cmp.Or(ready.Message, ready.Reason, "no reason given"))
+		n.see("The node's Ready condition has been %s for %s: %s", ready.Status, prose.Duration(history.Elapsed(ready.Since, c.d.now)), cmp.Or(ready.Message, ready.Reason, "no reason given"))
 	}
 	if c.node.Kubelet != "" {
 		n.see("The node runs kubelet %s and %s on %s.", c.node.Kubelet, cmp.Or(c.node.Runtime, "an unknown runtime"), cmp.Or(c.node.OSImage, "an unknown system"))
