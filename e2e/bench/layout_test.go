@@ -142,8 +142,10 @@ func (l layout) spoil(tb testing.TB, c *testenv.Cluster) {
 		}
 		return node
 	}))
-	doomed := l.podsOn(0, l.deadNodes())
-	c.PutAll(tb, times(len(doomed), func(i int) *corev1.Pod { return deleted(unready(l.pod(doomed[i], 0)), hourAgo.Time) }))
+	// One at a time, as Kubernetes writes: a watch that is ended within a transaction can miss the rest of it.
+	for _, i := range l.podsOn(0, l.deadNodes()) {
+		c.Put(tb, deleted(unready(l.pod(i, 0)), hourAgo.Time))
+	}
 	c.PutAll(tb, times(l.drains(), func(i int) *corev1.Node {
 		node := l.node(l.nodes() - 1 - i)
 		node.Annotations = map[string]string{"machineconfiguration.openshift.io/desiredDrain": "drain-rendered-worker-1"}

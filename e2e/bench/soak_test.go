@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"strings"
 	"testing"
@@ -29,42 +30,51 @@ func BenchmarkSoak(b *testing.B) {
 	s := startExporter(b, c)
 
 	const rounds = soakLifetimes / soakRound
-	var early testenv.Metrics
+	var samples []testenv.Metrics
 	for round := 1; round <= rounds; round++ {
-		live(b, c, s, round)
-		if round == rounds/10 {
-			early = s.metrics(b)
-		}
+		// Kubernetes writes one object at a time. This writes many at one version, for speed,
+		// and a watch that the server ends among them can miss some. The round is then played again.
+		await(b, "the exporter follows a round", 0, func() bool { return live(b, c, s, round) })
+		samples = append(samples, s.metrics(b))
 	}
-	late := s.metrics(b)
 
 	// Pods that go while the exporter has to list again are not counted.
 	const seen = "teardown_pod_termination_duration_seconds_count"
-	must(b, late.Check(testenv.AtLeast(seen, 0.9*soakLifetimes)))
+	must(b, samples[rounds-1].Check(testenv.AtLeast(seen, 0.9*soakLifetimes)))
 	var figures table
-	figures.add("terminations counted", "", late.Value(b, seen), 0)
+	figures.add("terminations counted", "", samples[rounds-1].Value(b, seen), 0)
 	for _, f := range []struct {
 		name, unit string
 		value      func(testenv.Metrics) float64
-		// slack is what may be in flight at one moment and not at another.
-		slack float64
+		slack      float64
 	}{
-		{"heap goal", "MiB", func(m testenv.Metrics) float64 { return m.Value(b, "go_memstats_next_gc_bytes") / (1 << 20) }, 4},
-		{"goroutines", "", func(m testenv.Metrics) float64 { return m.Value(b, "go_goroutines") }, 10},
+		{"heap goal", "MiB", func(m testenv.Metrics) float64 { return m.Value(b, "go_memstats_next_gc_bytes") / (1 << 20) }, 1},
+		{"goroutines", "", func(m testenv.Metrics) float64 { return m.Value(b, "go_goroutines") }, 5},
 		{"series", "", func(m testenv.Metrics) float64 { return float64(len(m)) }, 0},
 	} {
-		figures.add(f.name+" after a tenth", f.unit, f.value(early), 0)
-		figures.add(f.name+" at the end", f.unit, f.value(late), 0)
-		if f.value(late) > f.value(early)+f.slack {
-			b.Errorf("%s grew from %g to %g", f.name, f.value(early), f.value(late))
+		early, late := least(samples[rounds/10:rounds/5], f.value), least(samples[rounds-rounds/10:], f.value)
+		figures.add(f.name+", second tenth", f.unit, early, 0)
+		figures.add(f.name+", last tenth", f.unit, late, 0)
+		if late > early+f.slack {
+			b.Errorf("%s grew from %g to %g", f.name, early, late)
 		}
 	}
 	figures.add("peak memory", "MiB", s.peakMiB(b), 0)
 	figures.print(os.Stdout, fmt.Sprint(soakLifetimes, " pod lifetimes"), nil)
 }
 
+// least leaves out whatever was in flight at one moment.
+func least(samples []testenv.Metrics, value func(testenv.Metrics) float64) float64 {
+	low := math.Inf(1)
+	for _, m := range samples {
+		low = min(low, value(m))
+	}
+	return low
+}
+
 // live plays one round: pods run on cordoned nodes, are deleted, fail to be killed, and go with their nodes.
-func live(b *testing.B, c *testenv.Cluster, s *subject, round int) {
+// It reports whether the exporter saw it all.
+func live(b *testing.B, c *testenv.Cluster, s *subject, round int) bool {
 	b.Helper()
 	const nodes = 5
 	node := func(i int) string { return fmt.Sprintf("node-%d-%d", round, i%nodes) }
@@ -74,10 +84,14 @@ func live(b *testing.B, c *testenv.Cluster, s *subject, round int) {
 		p.OwnerReferences = []metav1.OwnerReference{{Kind: "Job", Name: name, Controller: new(true)}}
 		return p
 	}
-	terminating := func(n int) {
-		await(b, fmt.Sprint(n, " pods are terminating"), 50*time.Millisecond, func() bool {
-			return strings.Contains(s.scrape(b), fmt.Sprintf("\nteardown_pods_terminating %d\n", n))
-		})
+	terminating := func(n int) bool {
+		for start := time.Now(); time.Since(start) < 5*time.Second; {
+			time.Sleep(100 * time.Millisecond)
+			if strings.Contains(s.scrape(b), fmt.Sprintf("\nteardown_pods_terminating %d\n", n)) {
+				return true
+			}
+		}
+		return false
 	}
 
 	c.PutAll(b, times(nodes, func(i int) *corev1.Node {
@@ -86,17 +100,17 @@ func live(b *testing.B, c *testenv.Cluster, s *subject, round int) {
 	c.PutAll(b, times(soakRound, pod))
 	c.PutAll(b, times(soakRound, func(i int) *corev1.Pod { return deleted(pod(i), time.Now()) }))
 	c.PutAll(b, times(soakRound/4, func(i int) *corev1.Event { return podEvent(pod(i).ObjectMeta, "FailedKillPod") }))
-	terminating(soakRound)
+	sawAll := terminating(soakRound)
 	var revision int64
 	for _, resource := range []string{"events", "minions", "pods"} {
 		answer, err := c.Etcd.Delete(b.Context(), "/registry/"+resource+"/", clientv3.WithPrefix())
 		must(b, err)
 		revision = answer.Header.Revision
 	}
-	terminating(0)
 	if round%50 == 0 {
 		// Well behind the head, so that no watch loses its place.
 		_, err := c.Etcd.Compact(b.Context(), revision-200)
 		must(b, err)
 	}
+	return terminating(0) && sawAll
 }
