@@ -210,12 +210,14 @@ func TestLogsAreAnOptIn(t *testing.T) {
 func TestSecretsStayOut(t *testing.T) {
 	t.Parallel()
 	meta := `"metadata":{"namespace":"a","name":"x","deletionTimestamp":"` + ago(time.Hour) + `","finalizers":["example.com/hold"],"annotations":{
-		"kubectl.kubernetes.io/last-applied-configuration":"hunter2","example.com/copy":"{\"env\":[{\"value\":\"hunter2\"}]}","example.com/owner":"kept-annotation"}}`
+		"kubectl.kubernetes.io/last-applied-configuration":"hunter2","example.com/copy":"{\"env\":[{\"value\":\"hunter2\"}]}",
+		"example.com/check":"[{\"password\": \"hunter2\"}]","example.com/api-key":"hunter2","example.com/dsn":"postgres://app:hunter2@db/app",
+		"example.com/owner":"kept-annotation"}}`
 	container := `[{"name":"app","command":["hunter2"],"args":["hunter2"],
 		"env":[{"name":"KEPT_NAME","value":"hunter2"},{"name":"B","valueFrom":{"secretKeyRef":{"name":"kept-reference"}}}],
-		"lifecycle":{"preStop":{"exec":{"command":["hunter2"]}}},"livenessProbe":{"httpGet":{"port":1,"httpHeaders":[{"value":"hunter2"}]}}}]`
+		"lifecycle":{"preStop":{"exec":{"command":["hunter2"]}}},"livenessProbe":{"httpGet":{"port":1,"path":"/health?key=hunter2","httpHeaders":[{"value":"hunter2"}]}}}]`
 	spec := `{"containers":` + container + `,"initContainers":` + container + `,"ephemeralContainers":` + container +
-		`,"volumes":[{"name":"v","csi":{"volumeAttributes":{"password":"hunter2"}}}]}`
+		`,"volumes":[{"name":"v","csi":{"volumeAttributes":{"password":"hunter2"}}},{"name":"g","gitRepo":{"repository":"https://hunter2@example.com"}}]}`
 	w := newWorld(t, Options{}, home,
 		[]byte(`{"apiVersion":"v1","kind":"Pod",`+meta+`,"spec":`+spec+`}`),
 		[]byte(`{"apiVersion":"v1","kind":"Secret",`+meta+`,"data":{"a":"hunter2"}}`),

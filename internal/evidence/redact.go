@@ -12,10 +12,12 @@ import (
 
 var (
 	// secretive fields are where people put credentials. They go wherever in a spec they are, as in a Job's template.
-	secretive = []string{"args", "command", "httpHeaders", "volumeAttributes", "options", "mountOptions", "providerSpec"}
+	secretive = []string{"args", "command", "gitRepo", "volumeAttributes", "options", "mountOptions", "attachmentMetadata", "providerSpec"}
 	// copyKey and copyValue spot the annotations in which kubectl and other tools keep a copy of an object.
 	copyKey   = regexp.MustCompile(`last-applied|/(original|applied)$`)
 	copyValue = regexp.MustCompile(`\b(env|args|command|apiVersion)\\*"?\s*:`)
+	// credential spots an annotation that is one or holds one, as the checks of monitoring agents do.
+	credential = regexp.MustCompile(`(?i)(passw(or)?d|token|secret|credentials?|(api|access|private)[-_]?key)\\*["']?\s*[:=]|://[^/\s:]*:[^/\s]+@`)
 )
 
 // redact removes what may be secret, and what is large and says nothing of a teardown.
@@ -45,13 +47,18 @@ func scrub(value any) {
 		switch {
 		case slices.Contains(secretive, name):
 			delete(fields, name)
+		case name == "httpGet":
+			keepOnly(field, "port", "scheme")
 		case name == "env":
 			forEach(field, func(variable any) { keepOnly(variable, "name", "valueFrom") })
+		case name == "clientConfig":
+			// A webhook's URL may carry a token.
+			keepOnly(field, "service")
 		case name == "annotations":
 			annotations, _ := field.(map[string]any)
 			maps.DeleteFunc(annotations, func(key string, value any) bool {
 				text, _ := value.(string)
-				return copyKey.MatchString(key) || copyValue.MatchString(text)
+				return copyKey.MatchString(key) || copyValue.MatchString(text) || credential.MatchString(key+"="+text)
 			})
 		case name != "labels" && name != "matchLabels":
 			scrub(field)
