@@ -69,16 +69,20 @@ func explain(ctx context.Context, g *globals, f *explainFlags) error {
 	case view.AnyStuck():
 		return errFound
 	case view.Blind:
-		return s.withoutPods()
+		return s.withoutPods(view, target)
 	}
 	return nil
 }
 
-func (s *source) withoutPods() error {
-	if s.dump != nil {
+// withoutPods is no error for a sound dump of other kinds, whose report says what it lacks.
+func (s *source) withoutPods(view *report.View, target report.Target) error {
+	switch {
+	case s.dump == nil:
+		return errors.New("pods could not be read, so something may still be stuck; name a namespace that you may read with -n")
+	case len(s.dump.Problems) > 0, target.Name == "" && target.Namespace != "" && len(view.Entries) == 0:
 		return errors.New("the dump lacks the pods, so something may still be stuck; add them with kubectl get pods -A -o yaml")
 	}
-	return errors.New("pods could not be read, so something may still be stuck; name a namespace that you may read with -n")
+	return nil
 }
 
 func (s *source) explain(g *globals, target report.Target) (view *report.View, err error) {
