@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -47,9 +48,12 @@ func preflight(ctx context.Context, g *globals, f *preflightFlags) error {
 	if s.dump != nil && s.dump.IsEvidence() {
 		return errors.New("a bundle of evidence holds only what one root involves, so it cannot say whether a node would drain; open it with explain")
 	}
-	verdicts := &report.Preflight{Time: s.now, Origin: s.origin()}
+	verdicts := &report.Preflight{Time: s.now, Origin: s.origin(), Gaps: slices.Concat(s.assumeWhole(), s.damage())}
 	s.store.Read(func(snapshot *cluster.Snapshot) {
 		verdicts.Nodes, err = diagnose.Preflight(snapshot, s.now, diagnose.Options{Catalog: g.catalog}, f.nodes, selector)
+		if err != nil && s.dump != nil && !snapshot.Has(cluster.Budgets) {
+			err = fmt.Errorf("%w. The dump has no budgets; if the cluster has none, show that with a pdb.yaml from kubectl get pdb -A -o yaml", err)
+		}
 	})
 	switch {
 	case err != nil:
@@ -63,4 +67,17 @@ func preflight(ctx context.Context, g *globals, f *preflightFlags) error {
 		return errFound
 	}
 	return err
+}
+
+// assumeWhole lets a dump of one namespace have a verdict, and returns what that leaves open.
+func (s *source) assumeWhole() (gaps []finding.Gap) {
+	if s.dump == nil {
+		return nil
+	}
+	for _, kind := range []*cluster.Kind{cluster.Pods, cluster.Budgets} {
+		if doubt := s.dump.AssumeWhole(kind); doubt != "" {
+			gaps = append(gaps, finding.Gap{Resource: kind.Resource(), Costs: "whether any elsewhere block a node", Reason: doubt})
+		}
+	}
+	return gaps
 }

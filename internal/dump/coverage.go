@@ -25,6 +25,8 @@ type listing struct {
 	// namespaces hold its objects. builtIn counts the Namespace objects that every cluster has.
 	namespaces, builtIn map[string]bool
 	partial             bool
+	// loose is true where the objects are documents of their own, and so were each asked for by name.
+	loose bool
 }
 
 // builtInNamespaces cannot be deleted, so a list of namespaces that lacks one was filtered.
@@ -55,6 +57,10 @@ type census struct {
 	// typedLists counts the typed lists of each kind outside a must-gather.
 	typedLists                map[groupKind]int
 	emptyPodLists, emptyLists int
+	// inspected is true where oc adm inspect wrote lists, and noBudgets where a list of budgets outside those is empty.
+	inspected, noBudgets bool
+	// nodeFiles counts the files in each directory that oc adm inspect filled with nodes.
+	nodeFiles map[string]int
 
 	// mustGathers are the directories that the default must-gather image filled.
 	mustGathers []string
@@ -66,12 +72,24 @@ type census struct {
 func newCensus() census {
 	return census{
 		everywhere: map[groupKind]bool{}, in: map[groupKind]map[string]bool{}, unscoped: map[groupKind]bool{},
-		typedLists: map[groupKind]int{}, damagedDirs: map[string]bool{},
+		typedLists: map[groupKind]int{}, nodeFiles: map[string]int{}, damagedDirs: map[string]bool{},
 	}
 }
 
-// inspectedList is where oc adm inspect, and so must-gather, writes one namespace's list of one resource.
-var inspectedList = regexp.MustCompile(`(?:^|/)namespaces/([^/]+)/[^/]+/[^/]+$`)
+var (
+	// inspectedList is where oc adm inspect, and so must-gather, writes one namespace's list of one resource.
+	inspectedList = regexp.MustCompile(`(?:^|/)namespaces/([^/]+)/[^/]+/[^/]+$`)
+	inspectedNode = regexp.MustCompile(`(?:^|/)cluster-scoped-resources/core/nodes/[^/]+$`)
+	// budgetFile is all that tells of the kind where kubectl's own List is empty.
+	budgetFile = regexp.MustCompile(`(?i)(?:^|/)(?:pdb|poddisruptionbudget)s?\.[^/]+$`)
+)
+
+// single notes a file with one object. That was asked for by name, and says nothing of the others.
+func (c *census) single(file string) {
+	if inspectedNode.MatchString(file) {
+		c.nodeFiles[path.Dir(file)]++
+	}
+}
 
 func (c *census) listed(l *listing) {
 	if l.objects == 0 {
@@ -80,14 +98,7 @@ func (c *census) listed(l *listing) {
 	if l.partial {
 		return
 	}
-	if l.of != (groupKind{}) {
-		l.kinds = map[groupKind]int{l.of: l.objects}
-		if match := inspectedList.FindStringSubmatch(l.file); match == nil {
-			c.countTyped(l)
-		} else if l.objects == 0 {
-			l.namespaces[match[1]] = true
-		}
-	}
+	c.place(l)
 	// One request can span namespaces only by spanning all of them.
 	wide, allNamespaces := len(l.namespaces) > 1, len(l.builtIn) == len(builtInNamespaces)
 	for kind, n := range l.kinds {
@@ -95,8 +106,9 @@ func (c *census) listed(l *listing) {
 			c.unscoped[kind] = c.unscoped[kind] || allNamespaces
 			continue
 		}
-		// A single node beside a few pods was picked by name.
-		c.unscoped[kind] = c.unscoped[kind] || n > 1 || wide || allNamespaces || l.of == kind
+		// A single volume beside its claim was picked by name. A list with a single node is of a small cluster.
+		alone := !l.loose && (len(l.kinds) == 1 || kind == groupKindOf(cluster.Nodes))
+		c.unscoped[kind] = c.unscoped[kind] || n > 1 || wide || allNamespaces || alone
 		c.everywhere[kind] = c.everywhere[kind] || wide
 		if c.in[kind] == nil {
 			c.in[kind] = map[string]bool{}
@@ -107,10 +119,25 @@ func (c *census) listed(l *listing) {
 	}
 }
 
-func (c *census) countTyped(l *listing) {
+// place notes what a list's type and path say, which is all there is to go by where it is empty.
+func (c *census) place(l *listing) {
+	empty := l.objects == 0
+	if l.of != (groupKind{}) {
+		l.kinds = map[groupKind]int{l.of: l.objects}
+	}
+	if match := inspectedList.FindStringSubmatch(l.file); match != nil {
+		c.inspected = true
+		if empty {
+			l.namespaces[match[1]] = true
+		}
+		return
+	}
 	c.typedLists[l.of]++
-	if l.of == groupKindOf(cluster.Pods) && l.objects == 0 {
+	if empty && l.of == groupKindOf(cluster.Pods) {
 		c.emptyPodLists++
+	}
+	if empty && (l.of == groupKindOf(cluster.Budgets) || budgetFile.MatchString(l.file)) {
+		c.noBudgets = true
 	}
 }
 
@@ -135,12 +162,24 @@ func (c *census) gathered(kind *cluster.Kind) bool {
 		})
 }
 
+// inspectedNodes spots oc adm inspect of all nodes, or a must-gather that has lost its version file.
+func (c *census) inspectedNodes() bool {
+	for dir, files := range c.nodeFiles {
+		if files > 1 && !c.damagedDirs[dir] && !c.lostFiles {
+			return true
+		}
+	}
+	return false
+}
+
 func (c *collector) coverageOf(kind *cluster.Kind) cluster.Coverage {
 	gk := groupKindOf(kind)
 	found := c.kinds[gk] != nil
 	switch {
 	case kind.Namespaced && (c.everywhere[gk] || c.dumpedAllNamespaces() && c.typedLists[gk] == c.typedLists[groupKindOf(cluster.Pods)]),
-		!kind.Namespaced && (c.unscoped[gk] || found && c.gathered(kind)):
+		!kind.Namespaced && (c.unscoped[gk] || found && c.gathered(kind)),
+		kind == cluster.Nodes && c.inspectedNodes(),
+		kind == cluster.Budgets && c.noBudgets && !found:
 		return cluster.Coverage{All: true}
 	case kind.Namespaced && len(c.in[gk]) > 0:
 		return cluster.Coverage{Namespaces: slices.Sorted(maps.Keys(c.in[gk])), Reason: "in the dump for some namespaces only"}
@@ -171,6 +210,18 @@ func (c *collector) cover(store *cluster.Store, kinds []*cluster.Kind, bundles [
 			store.Follow(kind)
 		}
 	}
+}
+
+// AssumeWhole takes a kind whose one list lies in one namespace to have no objects elsewhere, and returns
+// the doubt that remains. kubectl get -n writes such a list, but so does -A where the rest are empty.
+func (d *Dump) AssumeWhole(kind *cluster.Kind) (doubt string) {
+	var namespaces []string
+	d.Store.Read(func(s *cluster.Snapshot) { namespaces = s.Coverage(kind).Namespaces })
+	if len(namespaces) != 1 || d.byNamespace || len(d.Problems) > 0 {
+		return ""
+	}
+	d.Store.SetCoverage(kind, cluster.Coverage{All: true})
+	return "the dump has them in namespace " + namespaces[0] + " only"
 }
 
 // lacksLiveNode spots a filtered list of nodes. The pods of a deleted node are

@@ -57,7 +57,12 @@ func TestCoverage(t *testing.T) {
 		"get -n, twice":       {one(list(orphan) + list(runningPod("b", "p", ""), budget("b"))), [4]string{"", "", "a,b", "b"}},
 		"a file for each":     {files{"p.json": list(orphan, runningPod("b", "p", "")), "b.json": list(budget("b"))}, [4]string{"", "", "all", "b"}},
 		"single objects":      {files{"n.json": node("n1"), "m.json": node("n2"), "p.json": orphan, "b.json": budget("a")}, [4]string{}},
-		"one node by name":    {one(list(node("n1"), orphan)), [4]string{"", "", "a", ""}},
+		"one node by name":    {one(node("n1") + orphan), [4]string{"", "", "a", ""}},
+		"a one-node cluster":  {one(list(node("n1"), orphan)), [4]string{"all", "", "a", ""}},
+		"no budgets, typed":   {one(list(orphan) + typedList("policy/v1", "PodDisruptionBudget")), [4]string{"", "", "a", "all"}},
+		"no budgets, named":   {files{"pods.json": list(orphan), "pdb.json": list()}, [4]string{"", "", "a", "all"}},
+		"no budgets in one":   {files{"a/pdb.json": list(budget("a")), "b/pdb.json": list()}, [4]string{"", "", "", "a"}},
+		"none of something":   {one(list(orphan) + list()), [4]string{"", "", "a", ""}},
 		"nodes by label":      {one(list(node("n1"), node("n2"), runningPod("a", "p", "n3"))), [4]string{"", "", "a", ""}},
 		"namespaces by label": {one(typedList("v1", "Namespace", namespace("default"), namespace("a"))), [4]string{}},
 		"cluster-info":        {clusterInfo("kube-system"), [4]string{"all", "", "a", ""}},
@@ -66,7 +71,8 @@ func TestCoverage(t *testing.T) {
 		"must-gather.tar.gz":  {files{"m.tar.gz": cut}, [4]string{"all", "", "a,default", "default"}},
 		"must-gather, cut":    {files{"m.tar.gz": cut[:len(cut)-4]}, [4]string{"", "", "a,default", "default"}},
 		"must-gather, a node": {mustGather.with(files{image + "cluster-scoped-resources/core/nodes/gone.yaml": "a: b: c"}), [4]string{"", "", "a,default", "default"}},
-		"inspect":             {mustGather.with(files{image + "version": ""}), [4]string{"", "", "a,default", "default"}},
+		"inspect":             {mustGather.with(files{image + "version": ""}), [4]string{"all", "", "a,default", "default"}},
+		"inspect of one node": {files{"cluster-scoped-resources/core/nodes/n1.yaml": node("n1"), "p.json": orphan}, [4]string{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			all := pictures(mustOpen(t, c.dump.dir(t)).Store)

@@ -33,6 +33,8 @@ type Dump struct {
 
 	// bundles is set only where the dump is nothing but evidence.
 	bundles []*bundle.Manifest
+	// byNamespace is true where a tool chose some namespaces, and listed each on its own.
+	byNamespace bool
 }
 
 // Problem is a part of a dump that could not be read. Its text may quote the input.
@@ -69,6 +71,7 @@ func open(path string, stdin io.Reader, limits limits) (*Dump, error) {
 	if c.objects == c.bundledObjects {
 		d.bundles = c.bundles
 	}
+	d.byNamespace = c.inspected || c.typedLists[groupKindOf(cluster.Pods)] > 1
 	d.Taken, d.TakenFrom = c.clock.taken(d.bundles)
 	c.cover(d.Store, c.fill(d.Store), d.bundles)
 	return d, nil

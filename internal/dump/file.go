@@ -27,7 +27,9 @@ type file struct {
 }
 
 func (c *collector) newFile(s source) *file {
-	return &file{collector: c, source: s, list: newListing(s.name), loose: newListing(s.name)}
+	f := &file{collector: c, source: s, list: newListing(s.name), loose: newListing(s.name)}
+	f.loose.loose = true
+	return f
 }
 
 func (f *file) item(p piece) { f.decode(p, f.addItem) }
@@ -78,8 +80,9 @@ func (f *file) close() {
 		f.fail(f.firstStray, "this is neither YAML nor JSON")
 	}
 	f.queue.then(func() {
-		// One object on its own was asked for by name, and says nothing of the others.
-		if f.loose.objects > 1 {
+		if f.loose.objects == 1 {
+			f.single(f.name)
+		} else if f.loose.objects > 1 {
 			f.listed(f.loose)
 		}
 	})

@@ -21,6 +21,8 @@ type Preflight struct {
 	Time   time.Time
 	Origin string
 	Nodes  []finding.NodePreflight
+	// Gaps are what may block a node all the same.
+	Gaps []finding.Gap
 }
 
 // Obstacle is one root that keeps nodes from draining. Its words are those of the first pod that it blocks.
@@ -48,16 +50,19 @@ func (p *Preflight) Blocked() int {
 
 // Headline is the answer in one sentence.
 func (p *Preflight) Headline() string {
-	blocked := p.Blocked()
+	blocked, doubt := p.Blocked(), ""
+	if len(p.Gaps) > 0 {
+		doubt = ", as far as could be read"
+	}
 	switch {
 	case len(p.Nodes) == 0:
 		return "No node was checked."
 	case len(p.Nodes) == 1 && blocked == 1:
 		return "Node " + p.Nodes[0].Node + " would not drain now."
 	case len(p.Nodes) == 1:
-		return "Node " + p.Nodes[0].Node + " would drain now."
+		return "Node " + p.Nodes[0].Node + " would drain now" + doubt + "."
 	case blocked == 0:
-		return fmt.Sprintf("All %d nodes would drain now.", len(p.Nodes))
+		return fmt.Sprintf("All %d nodes would drain now%s.", len(p.Nodes), doubt)
 	}
 	return fmt.Sprintf("%d of %d nodes would not drain now.", blocked, len(p.Nodes))
 }
@@ -173,6 +178,7 @@ func (p *Preflight) WriteText(w io.Writer, terminal Terminal) error {
 		t.heading("Warnings", worrying)
 		t.bullets(warnings)
 	}
+	listGaps(t, p.Gaps)
 	_, err := io.WriteString(w, t.String())
 	return err
 }
@@ -182,6 +188,7 @@ type preflightJSON struct {
 	Time    time.Time               `json:"time"`
 	Origin  string                  `json:"origin,omitempty"`
 	Nodes   []finding.NodePreflight `json:"nodes"`
+	Gaps    []finding.Gap           `json:"gaps"`
 }
 
 // WriteJSON writes every pod's verdict.
@@ -190,5 +197,5 @@ func (p *Preflight) WriteJSON(w io.Writer) error {
 	for i := range nodes {
 		nodes[i].Pods = list(nodes[i].Pods)
 	}
-	return writeJSON(w, preflightJSON{jsonVersion, p.Time.UTC().Truncate(time.Second), p.Origin, nodes})
+	return writeJSON(w, preflightJSON{jsonVersion, p.Time.UTC().Truncate(time.Second), p.Origin, nodes, list(p.Gaps)})
 }
