@@ -93,7 +93,8 @@ spec:
                 teardown_drain_stalled_seconds > 300 unless on (cluster, root) last_over_time(teardown_drain_stalled_seconds[5m] offset 5m)
                 or teardown_drain_stalled_seconds > 3 * 300 unless on (cluster, root) last_over_time(teardown_drain_stalled_seconds[5m] offset 5m) >= 300
               ) and on (cluster) teardown_source_up offset 5m == 1
-            ),
+            )
+            or teardown_drain_stalled_seconds{cause="pod_returns"} and on (cluster) last_over_time(teardown_drain_stalled_seconds{cause="pod_returns"}[5m] offset 5m),
             "node", "$1", "exported_node", "(.+)"
           )
         )
@@ -540,9 +541,11 @@ spec:
         severity: info
     - alert: TeardownDrainStalled
       annotations:
-        description: '{{ $id := printf "cluster=%q,node=%q,root=%q" $labels.cluster
-          $labels.node $labels.root }}{{ $lead := printf `topk(1, node:teardown_drain_stalled_seconds:settled{%[1]s})
-          or on () topk(1, max_over_time(node:teardown_drain_stalled_seconds:settled{%[1]s}[5m]))
+        description: '{{ $id := printf "cluster=%q,node=%q" $labels.cluster $labels.node
+          }}{{ if $labels.root }}{{ $id = printf "%s,root=%q" $id $labels.root }}{{
+          else }}{{ $id = print $id `,cause="pod_returns"` }}{{ end }}{{ $lead :=
+          printf `topk(1, node:teardown_drain_stalled_seconds:settled{%[1]s}) or on
+          () topk(1, max_over_time(node:teardown_drain_stalled_seconds:settled{%[1]s}[5m]))
           or on () vector(0)` $id | query | first }}The drain of node {{ $labels.node
           }} (drainer: {{ $lead.Labels.drainer }}) has been blocked for {{ $value
           | humanizeDuration }}. Cause: {{ or $lead.Labels.cause "unknown" }}. Root:
@@ -552,19 +555,30 @@ spec:
           "^pdb/([^/]+)/(.+)" "$2 -n $1" }}{{ else }}kubectl get pods --all-namespaces
           -o wide --field-selector spec.nodeName={{ $labels.node }}{{ end }}'
         runbook_url: http://teardown-exporter.teardown-exporter.svc:10147/runbooks/TeardownDrainStalled#{{
-          $id := printf "cluster=%q,node=%q,root=%q" $labels.cluster $labels.node
-          $labels.root }}{{ $lead := printf `topk(1, node:teardown_drain_stalled_seconds:settled{%[1]s})
-          or on () topk(1, max_over_time(node:teardown_drain_stalled_seconds:settled{%[1]s}[5m]))
+          $id := printf "cluster=%q,node=%q" $labels.cluster $labels.node }}{{ if
+          $labels.root }}{{ $id = printf "%s,root=%q" $id $labels.root }}{{ else }}{{
+          $id = print $id `,cause="pod_returns"` }}{{ end }}{{ $lead := printf `topk(1,
+          node:teardown_drain_stalled_seconds:settled{%[1]s}) or on () topk(1, max_over_time(node:teardown_drain_stalled_seconds:settled{%[1]s}[5m]))
           or on () vector(0)` $id | query | first }}{{ or $lead.Labels.cause "unknown"
           }}
         summary: A node's drain is blocked.
       expr: |-
         (
           max by (cluster, node, root) (
-            max_over_time(node:teardown_drain_stalled_seconds:settled[5m]) >= 900
-              and on (cluster, node, root) max_over_time(node:teardown_drain_stalled_seconds:settled{cause!="pdb_operator", inferred!="true"}[1h]) >= 900
-            or max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pdb_operator"}[5m]) >= 3600
-            or max_over_time(node:teardown_drain_stalled_seconds:settled{inferred="true"}[5m]) >= 3600
+            (
+              max_over_time(node:teardown_drain_stalled_seconds:settled[5m]) >= 900
+                and on (cluster, node, root) max_over_time(node:teardown_drain_stalled_seconds:settled{cause!="pdb_operator", inferred!="true"}[1h]) >= 900
+              or max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pdb_operator"}[5m]) >= 3600
+              or max_over_time(node:teardown_drain_stalled_seconds:settled{inferred="true"}[5m]) >= 3600
+            ) unless max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pod_returns"}[5m])
+          )
+          or max by (cluster, node) (
+            (
+              max_over_time(node:teardown_drain_stalled_seconds:settled[5m]) >= 900
+                and on (cluster, node, root) max_over_time(node:teardown_drain_stalled_seconds:settled{cause!="pdb_operator", inferred!="true"}[1h]) >= 900
+              or max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pdb_operator"}[5m]) >= 3600
+              or max_over_time(node:teardown_drain_stalled_seconds:settled{inferred="true"}[5m]) >= 3600
+            ) and max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pod_returns"}[5m])
           )
         ) unless on (cluster, root) (
           max_over_time(root:teardown_root_overdue_seconds:settled{root=~"node/.+"}[5m]) >= 600
@@ -580,9 +594,11 @@ spec:
         severity: warning
     - alert: TeardownDrainStalled
       annotations:
-        description: '{{ $id := printf "cluster=%q,node=%q,root=%q" $labels.cluster
-          $labels.node $labels.root }}{{ $lead := printf `topk(1, node:teardown_drain_stalled_seconds:settled{%[1]s})
-          or on () topk(1, max_over_time(node:teardown_drain_stalled_seconds:settled{%[1]s}[5m]))
+        description: '{{ $id := printf "cluster=%q,node=%q" $labels.cluster $labels.node
+          }}{{ if $labels.root }}{{ $id = printf "%s,root=%q" $id $labels.root }}{{
+          else }}{{ $id = print $id `,cause="pod_returns"` }}{{ end }}{{ $lead :=
+          printf `topk(1, node:teardown_drain_stalled_seconds:settled{%[1]s}) or on
+          () topk(1, max_over_time(node:teardown_drain_stalled_seconds:settled{%[1]s}[5m]))
           or on () vector(0)` $id | query | first }}The drain of node {{ $labels.node
           }} (drainer: {{ $lead.Labels.drainer }}) has been blocked for {{ $value
           | humanizeDuration }}. Cause: {{ or $lead.Labels.cause "unknown" }}. Root:
@@ -592,19 +608,30 @@ spec:
           "^pdb/([^/]+)/(.+)" "$2 -n $1" }}{{ else }}kubectl get pods --all-namespaces
           -o wide --field-selector spec.nodeName={{ $labels.node }}{{ end }}'
         runbook_url: http://teardown-exporter.teardown-exporter.svc:10147/runbooks/TeardownDrainStalled#{{
-          $id := printf "cluster=%q,node=%q,root=%q" $labels.cluster $labels.node
-          $labels.root }}{{ $lead := printf `topk(1, node:teardown_drain_stalled_seconds:settled{%[1]s})
-          or on () topk(1, max_over_time(node:teardown_drain_stalled_seconds:settled{%[1]s}[5m]))
+          $id := printf "cluster=%q,node=%q" $labels.cluster $labels.node }}{{ if
+          $labels.root }}{{ $id = printf "%s,root=%q" $id $labels.root }}{{ else }}{{
+          $id = print $id `,cause="pod_returns"` }}{{ end }}{{ $lead := printf `topk(1,
+          node:teardown_drain_stalled_seconds:settled{%[1]s}) or on () topk(1, max_over_time(node:teardown_drain_stalled_seconds:settled{%[1]s}[5m]))
           or on () vector(0)` $id | query | first }}{{ or $lead.Labels.cause "unknown"
           }}
         summary: A node's drain is blocked.
       expr: |-
         (
           max by (cluster, node, root) (
-            max_over_time(node:teardown_drain_stalled_seconds:settled[5m]) >= 900
-              and on (cluster, node, root) max_over_time(node:teardown_drain_stalled_seconds:settled{cause!="pdb_operator", inferred!="true"}[1h]) >= 900
-            or max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pdb_operator"}[5m]) >= 3600
-            or max_over_time(node:teardown_drain_stalled_seconds:settled{inferred="true"}[5m]) >= 3600
+            (
+              max_over_time(node:teardown_drain_stalled_seconds:settled[5m]) >= 900
+                and on (cluster, node, root) max_over_time(node:teardown_drain_stalled_seconds:settled{cause!="pdb_operator", inferred!="true"}[1h]) >= 900
+              or max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pdb_operator"}[5m]) >= 3600
+              or max_over_time(node:teardown_drain_stalled_seconds:settled{inferred="true"}[5m]) >= 3600
+            ) unless max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pod_returns"}[5m])
+          )
+          or max by (cluster, node) (
+            (
+              max_over_time(node:teardown_drain_stalled_seconds:settled[5m]) >= 900
+                and on (cluster, node, root) max_over_time(node:teardown_drain_stalled_seconds:settled{cause!="pdb_operator", inferred!="true"}[1h]) >= 900
+              or max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pdb_operator"}[5m]) >= 3600
+              or max_over_time(node:teardown_drain_stalled_seconds:settled{inferred="true"}[5m]) >= 3600
+            ) and max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pod_returns"}[5m])
           )
         ) and on (cluster, root) (
           max_over_time(root:teardown_root_overdue_seconds:settled{root=~"node/.+"}[5m]) >= 600

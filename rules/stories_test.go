@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -337,6 +338,15 @@ func stalled(labels string, first time.Duration) series {
 	return age(metric.DrainStalled, budget+" drainer=mco inferred=false cause=pdb_impossible "+labels, first)
 }
 
+// returning is a Deployment's pod that is back on n1, under a new name, every so many minutes.
+func returning(minutes int) (all []series) {
+	for minute := 0; minute <= lastMinute; minute += minutes {
+		labels := fmt.Sprint("cause=pod_returns root=pod/web/web-", minute)
+		all = append(all, stalled(labels, time.Duration(minute)*time.Minute).from(minute).until(minute+minutes))
+	}
+	return all
+}
+
 func drainStories(hold int) []story {
 	var flapping []series
 	for minute := 20; minute <= lastMinute; minute += 2 {
@@ -356,6 +366,13 @@ func drainStories(hold int) []story {
 			name:   "a blocker that flaps",
 			series: append(flapping[:10:10], stalled("", 0).until(20), stalled("", 30*time.Minute).from(40)),
 			want:   []firing{warning(drainStalled, budget).from(16)},
+		},
+		{name: "a pod returns quickly", series: returning(2), want: []firing{warning(drainStalled, "node=n1").from(16)}},
+		{name: "a pod returns slowly", series: returning(12), want: []firing{warning(drainStalled, "node=n1").from(16)}},
+		{
+			name:   "a pod returns once as a stall is mended",
+			series: []series{stalled("", days).until(20), stalled("cause=pod_returns root=pod/web/web-1", days).from(20).until(22)},
+			want:   []firing{warning(drainStalled, budget).from(1).until(20 + hold)},
 		},
 		{
 			name:   "a drain warns until its finalizer does",

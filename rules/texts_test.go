@@ -46,6 +46,8 @@ func troubledCluster() []series {
 		age(metric.ResourceOverdue, widgets+" name=it's;blue", twoHours),
 		age(metric.ResourceOverdue, "resource=persistentvolumeclaims namespace=ci name=data cause=claim_in_use root=persistentvolumeclaims/ci/data", twoHours),
 		stalled("node=n4 drainer=other inferred=true", twoHours),
+		stalled("node=n8 cause=pod_returns root=pod/web/web-1", twoHours).until(readAt - 1),
+		stalled("node=n8 cause=pod_returns root=pod/web/web-2", 2*time.Hour-time.Minute).from(readAt - 1),
 		age(metric.DrainIdle, "node=n5 drainer=mco", twoHours),
 		level(metric.DrainAttempts, "node=n6 drainer=kured source=drainer", 6),
 		age(metric.DrainDuration, "node=n6 drainer=kured state=blocked", twoHours),
@@ -132,6 +134,11 @@ var troubledTexts = []text{
 		"The drain of node n4 (drainer: other) has been blocked for 2h 0m 0s. Cause: pdb_impossible. Root: pdb/db/db. " +
 			"The drain is inferred: the node may only be cordoned.",
 		"kubectl describe pdb db -n db", "#pdb_impossible",
+	},
+	{
+		warning(drainStalled, "node=n8"),
+		"The drain of node n8 (drainer: mco) has been blocked for 2h 0m 0s. Cause: pod_returns. Root: pod/web/web-2.",
+		podsOn + "n8", "#pod_returns",
 	},
 	{
 		warning(drainIdle, "node=n5 root=node/n5"),

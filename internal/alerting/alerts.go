@@ -150,11 +150,14 @@ var namespaceStuck = alert{
 }
 
 var drainStalled = alert{
-	name:      finding.AlertDrainStalled,
-	when:      maxBy([]string{"node", "root"}, stallWaits),
+	name: finding.AlertDrainStalled,
+	when: or(
+		maxBy([]string{"node", "root"}, block(stallWaits)+" unless "+stalls.held(podReturns)),
+		maxBy([]string{"node"}, block(stallWaits)+" and "+stalls.held(podReturns)),
+	),
 	quietedBy: warnedAtObject, quietedOn: "root",
 	summary: "A node's drain is blocked.",
-	setup:   identify("node", "root") + lead(longest(stalls)),
+	setup:   identify("node") + identifyRoot(podReturns) + lead(longest(stalls)),
 	description: "The drain of node {{ $labels.node }} (drainer: {{ $lead.Labels.drainer }}) has been blocked for " + waited + ". " +
 		causeAndRoot + `{{ if eq $lead.Labels.inferred "true" }} The drain is inferred: the node may only be cordoned.{{ end }}`,
 	command: `{{ if match "^pdb/" $labels.root }}kubectl describe pdb {{ $labels.root | reReplaceAll "^pdb/([^/]+)/(.+)" "$2 -n $1" }}` +

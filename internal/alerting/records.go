@@ -32,7 +32,7 @@ var (
 	}
 	stalls = record{
 		name: recordName("node", metric.DrainStalled, "settled"),
-		expr: merged(settled(metric.DrainStalled, onAndOff), metric.DrainStalled.Labels...),
+		expr: merged(or(settled(metric.DrainStalled, onAndOff), keepsReturning()), metric.DrainStalled.Labels...),
 	}
 	idling = record{
 		name: recordName("node", metric.DrainIdle, "max"),
@@ -114,6 +114,15 @@ func settled(m *metric.Metric, seenBefore string) string {
 		m.Name+" > 3 * ${hold}"+before+" >= ${hold}",
 	)) + " and on (cluster) " + metric.SourceUp.Name + " offset ${hold.duration} == 1"
 	return m.Name + " unless " + block(newcomers)
+}
+
+// podReturns selects the stalls whose root does not stay put: the pod may have a new name each time.
+var podReturns = fmt.Sprintf("cause=%q", finding.PodReturns)
+
+// keepsReturning settles those stalls by their cause, since their root never would.
+func keepsReturning() string {
+	stalled := record{name: metric.DrainStalled.Name}.matching(podReturns)
+	return stalled + " and on (cluster) " + fmt.Sprintf(onAndOff, stalled)
 }
 
 // ownRoot selects the resources that wait for nothing but themselves.

@@ -37,10 +37,10 @@ func identify(labels ...string) string {
 	return fmt.Sprintf(`{{ $id := printf "%s" %s }}`, strings.Join(matchers, ","), strings.Join(values, " "))
 }
 
-// identifyRoot narrows $id to the alert's root, or to own roots where it has none.
-func identifyRoot(own string) string {
+// identifyRoot narrows $id to the alert's root, or to the series that share it where it has none.
+func identifyRoot(sharing string) string {
 	return fmt.Sprintf("{{ if $labels.root }}{{ $id = printf \"%%s,root=%%q\" $id $labels.root }}"+
-		"{{ else }}{{ $id = print $id `,%s` }}{{ end }}", own)
+		"{{ else }}{{ $id = print $id `,%s` }}{{ end }}", sharing)
 }
 
 // mine stands for $id in a query.

@@ -288,10 +288,20 @@ alerts:
 - droppedExpr: |-
     (
       max by (cluster, node, root) (
-        max_over_time(node:teardown_drain_stalled_seconds:settled[${hold.duration}]) >= ${drainStalled}
-          and on (cluster, node, root) max_over_time(node:teardown_drain_stalled_seconds:settled{cause!="pdb_operator", inferred!="true"}[${drainStalledSlow.duration}]) >= ${drainStalled}
-        or max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pdb_operator"}[${hold.duration}]) >= ${drainStalledSlow}
-        or max_over_time(node:teardown_drain_stalled_seconds:settled{inferred="true"}[${hold.duration}]) >= ${drainStalledSlow}
+        (
+          max_over_time(node:teardown_drain_stalled_seconds:settled[${hold.duration}]) >= ${drainStalled}
+            and on (cluster, node, root) max_over_time(node:teardown_drain_stalled_seconds:settled{cause!="pdb_operator", inferred!="true"}[${drainStalledSlow.duration}]) >= ${drainStalled}
+          or max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pdb_operator"}[${hold.duration}]) >= ${drainStalledSlow}
+          or max_over_time(node:teardown_drain_stalled_seconds:settled{inferred="true"}[${hold.duration}]) >= ${drainStalledSlow}
+        ) unless max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pod_returns"}[${hold.duration}])
+      )
+      or max by (cluster, node) (
+        (
+          max_over_time(node:teardown_drain_stalled_seconds:settled[${hold.duration}]) >= ${drainStalled}
+            and on (cluster, node, root) max_over_time(node:teardown_drain_stalled_seconds:settled{cause!="pdb_operator", inferred!="true"}[${drainStalledSlow.duration}]) >= ${drainStalled}
+          or max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pdb_operator"}[${hold.duration}]) >= ${drainStalledSlow}
+          or max_over_time(node:teardown_drain_stalled_seconds:settled{inferred="true"}[${hold.duration}]) >= ${drainStalledSlow}
+        ) and max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pod_returns"}[${hold.duration}])
       )
     ) and on (cluster, root) (
       max_over_time(root:teardown_root_overdue_seconds:settled{root=~"node/.+"}[${hold.duration}]) >= ${TeardownNodeHoldingPods.nodeHoldingPods}
@@ -304,9 +314,11 @@ alerts:
   rule:
     alert: TeardownDrainStalled
     annotations:
-      description: '{{ $id := printf "cluster=%q,node=%q,root=%q" $labels.cluster
-        $labels.node $labels.root }}{{ $lead := printf `topk(1, node:teardown_drain_stalled_seconds:settled{%[1]s})
-        or on () topk(1, max_over_time(node:teardown_drain_stalled_seconds:settled{%[1]s}[${hold.duration}]))
+      description: '{{ $id := printf "cluster=%q,node=%q" $labels.cluster $labels.node
+        }}{{ if $labels.root }}{{ $id = printf "%s,root=%q" $id $labels.root }}{{
+        else }}{{ $id = print $id `,cause="pod_returns"` }}{{ end }}{{ $lead := printf
+        `topk(1, node:teardown_drain_stalled_seconds:settled{%[1]s}) or on () topk(1,
+        max_over_time(node:teardown_drain_stalled_seconds:settled{%[1]s}[${hold.duration}]))
         or on () vector(0)` $id | query | first }}The drain of node {{ $labels.node
         }} (drainer: {{ $lead.Labels.drainer }}) has been blocked for {{ $value |
         humanizeDuration }}. Cause: {{ or $lead.Labels.cause "unknown" }}. Root: {{
@@ -316,8 +328,9 @@ alerts:
         "$2 -n $1" }}{{ else }}kubectl get pods --all-namespaces -o wide --field-selector
         spec.nodeName={{ $labels.node }}{{ end }}'
       runbook_url: ${runbookUrl}/TeardownDrainStalled${runbookUrlSuffix}#{{ $id :=
-        printf "cluster=%q,node=%q,root=%q" $labels.cluster $labels.node $labels.root
-        }}{{ $lead := printf `topk(1, node:teardown_drain_stalled_seconds:settled{%[1]s})
+        printf "cluster=%q,node=%q" $labels.cluster $labels.node }}{{ if $labels.root
+        }}{{ $id = printf "%s,root=%q" $id $labels.root }}{{ else }}{{ $id = print
+        $id `,cause="pod_returns"` }}{{ end }}{{ $lead := printf `topk(1, node:teardown_drain_stalled_seconds:settled{%[1]s})
         or on () topk(1, max_over_time(node:teardown_drain_stalled_seconds:settled{%[1]s}[${hold.duration}]))
         or on () vector(0)` $id | query | first }}{{ or $lead.Labels.cause "unknown"
         }}
@@ -325,10 +338,20 @@ alerts:
     expr: |-
       (
         max by (cluster, node, root) (
-          max_over_time(node:teardown_drain_stalled_seconds:settled[${hold.duration}]) >= ${drainStalled}
-            and on (cluster, node, root) max_over_time(node:teardown_drain_stalled_seconds:settled{cause!="pdb_operator", inferred!="true"}[${drainStalledSlow.duration}]) >= ${drainStalled}
-          or max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pdb_operator"}[${hold.duration}]) >= ${drainStalledSlow}
-          or max_over_time(node:teardown_drain_stalled_seconds:settled{inferred="true"}[${hold.duration}]) >= ${drainStalledSlow}
+          (
+            max_over_time(node:teardown_drain_stalled_seconds:settled[${hold.duration}]) >= ${drainStalled}
+              and on (cluster, node, root) max_over_time(node:teardown_drain_stalled_seconds:settled{cause!="pdb_operator", inferred!="true"}[${drainStalledSlow.duration}]) >= ${drainStalled}
+            or max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pdb_operator"}[${hold.duration}]) >= ${drainStalledSlow}
+            or max_over_time(node:teardown_drain_stalled_seconds:settled{inferred="true"}[${hold.duration}]) >= ${drainStalledSlow}
+          ) unless max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pod_returns"}[${hold.duration}])
+        )
+        or max by (cluster, node) (
+          (
+            max_over_time(node:teardown_drain_stalled_seconds:settled[${hold.duration}]) >= ${drainStalled}
+              and on (cluster, node, root) max_over_time(node:teardown_drain_stalled_seconds:settled{cause!="pdb_operator", inferred!="true"}[${drainStalledSlow.duration}]) >= ${drainStalled}
+            or max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pdb_operator"}[${hold.duration}]) >= ${drainStalledSlow}
+            or max_over_time(node:teardown_drain_stalled_seconds:settled{inferred="true"}[${hold.duration}]) >= ${drainStalledSlow}
+          ) and max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pod_returns"}[${hold.duration}])
         )
       ) unless on (cluster, root) (
         max_over_time(root:teardown_root_overdue_seconds:settled{root=~"node/.+"}[${hold.duration}]) >= ${TeardownNodeHoldingPods.nodeHoldingPods}
@@ -344,10 +367,20 @@ alerts:
       severity: warning
   wholeExpr: |-
     max by (cluster, node, root) (
-      max_over_time(node:teardown_drain_stalled_seconds:settled[${hold.duration}]) >= ${drainStalled}
-        and on (cluster, node, root) max_over_time(node:teardown_drain_stalled_seconds:settled{cause!="pdb_operator", inferred!="true"}[${drainStalledSlow.duration}]) >= ${drainStalled}
-      or max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pdb_operator"}[${hold.duration}]) >= ${drainStalledSlow}
-      or max_over_time(node:teardown_drain_stalled_seconds:settled{inferred="true"}[${hold.duration}]) >= ${drainStalledSlow}
+      (
+        max_over_time(node:teardown_drain_stalled_seconds:settled[${hold.duration}]) >= ${drainStalled}
+          and on (cluster, node, root) max_over_time(node:teardown_drain_stalled_seconds:settled{cause!="pdb_operator", inferred!="true"}[${drainStalledSlow.duration}]) >= ${drainStalled}
+        or max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pdb_operator"}[${hold.duration}]) >= ${drainStalledSlow}
+        or max_over_time(node:teardown_drain_stalled_seconds:settled{inferred="true"}[${hold.duration}]) >= ${drainStalledSlow}
+      ) unless max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pod_returns"}[${hold.duration}])
+    )
+    or max by (cluster, node) (
+      (
+        max_over_time(node:teardown_drain_stalled_seconds:settled[${hold.duration}]) >= ${drainStalled}
+          and on (cluster, node, root) max_over_time(node:teardown_drain_stalled_seconds:settled{cause!="pdb_operator", inferred!="true"}[${drainStalledSlow.duration}]) >= ${drainStalled}
+        or max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pdb_operator"}[${hold.duration}]) >= ${drainStalledSlow}
+        or max_over_time(node:teardown_drain_stalled_seconds:settled{inferred="true"}[${hold.duration}]) >= ${drainStalledSlow}
+      ) and max_over_time(node:teardown_drain_stalled_seconds:settled{cause="pod_returns"}[${hold.duration}])
     )
 - droppedExpr: |-
     (
@@ -722,7 +755,8 @@ records:
             teardown_drain_stalled_seconds > ${hold} unless on (cluster, root) last_over_time(teardown_drain_stalled_seconds[${hold.duration}] offset ${hold.duration})
             or teardown_drain_stalled_seconds > 3 * ${hold} unless on (cluster, root) last_over_time(teardown_drain_stalled_seconds[${hold.duration}] offset ${hold.duration}) >= ${hold}
           ) and on (cluster) teardown_source_up offset ${hold.duration} == 1
-        ),
+        )
+        or teardown_drain_stalled_seconds{cause="pod_returns"} and on (cluster) last_over_time(teardown_drain_stalled_seconds{cause="pod_returns"}[${hold.duration}] offset ${hold.duration}),
         "node", "$1", "exported_node", "(.+)"
       )
     )
