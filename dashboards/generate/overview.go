@@ -84,12 +84,14 @@ func (s scope) fixFirst() panel {
 
 func firingAlerts() panel {
 	page := link{"Runbook", "${runbooks:raw}/" + cell("alertname")}
+	// OpenShift's user-workload monitoring gives every alert the exporter's namespace.
+	warnings := objectsNamespace(firing + `, severity!="info"}`)
 	return panel{
 		kind: tablePanel, title: "Firing alerts", width: fullWidth, empty: "No alert is firing",
 		description: "The alerts above info, by the thresholds that are installed, in all namespaces.",
 		columns:     []column{{"alertname", "Alert", []link{page}}, col("severity"), rootColumn(), col("namespace"), col("node")},
 		values: []value{{"Alerts", count, fmt.Sprintf("count by (%s) (%s)",
-			grouping([]string{"alertname", "severity", "root", "namespace", "node"}), firing+`, severity!="info"}`)}},
+			grouping([]string{"alertname", "severity", "root", "namespace", "node"}), warnings)}},
 	}
 }
 

@@ -33,8 +33,8 @@ func graph(title, description string, values ...value) panel {
 
 // watching is on every dashboard, since an empty table means nothing while the exporter cannot see.
 func watching() panel {
-	p := stat("Exporter", "Whether every kind is being watched. Unless this says Watching, an empty table proves nothing.",
-		fmt.Sprintf("min(%s) or 2 * max(%s)", maxBy(selector(metric.SourceUp.Name), "source"), selector(metric.BuildInfo.Name)),
+	p := stat("Exporter", "Whether every replica watches every kind. Unless this says Watching, an empty table proves nothing.",
+		fmt.Sprintf("min(%s) or 2 * max(%s)", selector(metric.SourceUp.Name), selector(metric.BuildInfo.Name)),
 		open("The exporter's health", exporterName), runbook(finding.AlertExporterBlind), runbook(finding.AlertExporterDown))
 	p.words = []word{{"Partly blind", "red"}, {"Watching", "green"}, {"Demo", "blue"}}
 	p.empty = "Not scraped"

@@ -74,6 +74,11 @@ func restoreLabels(m *metric.Metric, expr string) string {
 	return expr
 }
 
+// objectsNamespace puts exported_namespace, where there is one, in place of namespace.
+func objectsNamespace(expr string) string {
+	return fmt.Sprintf(`label_replace(%s, "namespace", "$1", "exported_namespace", "(.+)")`, expr)
+}
+
 func setLabel(expr, label, value string) string {
 	return fmt.Sprintf(`label_replace(%s, %q, %q, "", "")`, expr, label, value)
 }

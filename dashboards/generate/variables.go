@@ -34,7 +34,7 @@ func (s scope) variables() []variable {
 // values is a query for the variable's values, given one for its series.
 func (v variable) values(series string) string {
 	if v.label == "namespace" {
-		series = fmt.Sprintf(`label_replace(%s, "namespace", "$1", "exported_namespace", "(.+)")`, series)
+		series = objectsNamespace(series)
 	}
 	return fmt.Sprintf("group by (%s) (%s)", v.label, series)
 }
