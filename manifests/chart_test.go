@@ -1,7 +1,9 @@
 package manifests_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/teardown-exporter/teardown-exporter/internal/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/config"
 	"github.com/teardown-exporter/teardown-exporter/internal/observer"
 	"github.com/teardown-exporter/teardown-exporter/internal/testenv"
 )
@@ -62,6 +65,12 @@ func TestBadValuesAreNamed(t *testing.T) {
 		"extraResources={Widget}":                     "extraResources",
 		"evidence.persistence.enabled=true":           "replicaCount",
 		"evidence.persistence.existingClaim=evidence": "evidence.persistence.enabled",
+		"serviceMonitor.interval=5s":                  "serviceMonitor.scrapeTimeout",
+		"serviceMonitor.interval=0s":                  "serviceMonitor.interval",
+		"ui.listenAddress=127.0.0.1:10147":            "ui.listenAddress",
+		"extraVolumeMounts[0].name=ca":                "extraVolumes",
+		"config.finalisers[0].name=a":                 "finalisers",
+		"config.budgets[0].name=a":                    "operator",
 		"serviceAccount.create=false":                 "serviceAccount.name",
 
 		"extraResources={a.test},collectors.resource=false":                                                  "collectors.resource",
@@ -75,6 +84,43 @@ func TestBadValuesAreNamed(t *testing.T) {
 		if result := template(t, "--set="+set); result.Status == 0 || !strings.Contains(result.Stderr, want) {
 			t.Errorf("--set %s: exit status %d, and the message does not name %s: %s", set, result.Status, want, result.Stderr)
 		}
+	}
+}
+
+// A misspelt key would otherwise install well, and then crash every pod.
+func TestConfigTakesTheKeysThatTheExporterDoes(t *testing.T) {
+	t.Parallel()
+	type schema struct {
+		Properties map[string]schema
+		Items      *schema
+	}
+	var values schema
+	content, err := os.ReadFile("chart/values.schema.json")
+	must(t, err)
+	must(t, json.Unmarshal(content, &values))
+
+	lists := values.Properties["config"]
+	misspelt := map[string]schema{`{"typo": 1}`: lists}
+	for name, list := range lists.Properties {
+		misspelt[fmt.Sprintf(`{%q: [{"typo": 1}]}`, name)] = *list.Items
+	}
+	for text, allowed := range misspelt {
+		path := filepath.Join(t.TempDir(), "config.yaml")
+		must(t, os.WriteFile(path, []byte(text), 0o600))
+		keys := strings.Join(slices.Sorted(maps.Keys(allowed.Properties)), ", ")
+		if _, err := config.Load(path); err == nil || !strings.HasSuffix(err.Error(), "are: "+keys) {
+			t.Errorf("the chart allows %s, but the exporter says: %v", keys, err)
+		}
+		if result := template(t, "--set-json=config="+text); !strings.Contains(result.Stderr, "typo") {
+			t.Errorf("the chart takes the config %s: %s", text, result.Stderr)
+		}
+	}
+}
+
+func TestNamespacesMayBeNumbers(t *testing.T) {
+	t.Parallel()
+	if got := only[*monitoringv1.PrometheusRule](t, render(t, everything, "--namespace=2026")).Namespace; got != "2026" {
+		t.Errorf("the rules are in namespace %q", got)
 	}
 }
 
@@ -221,12 +267,12 @@ func TestObserverCertificateSources(t *testing.T) {
 		},
 	} {
 		objects := render(t, "--set=observer.enabled=true,certificate.secretName=mine,certificate.caBundle="+pem+",certificate.source="+source)
-		config := only[webhook](t, objects)
-		secret, trusted := wiring(objects, config)
+		hooks := only[webhook](t, objects)
+		secret, trusted := wiring(objects, hooks)
 		if mounted := podOf(t, objects).Volumes[0].Secret.SecretName; mounted != secret || !trusted {
 			t.Errorf("%s: it fills Secret %q and the pod mounts %q; the webhook gets the CA: %t", source, secret, mounted, trusted)
 		}
-		w := config.Webhooks[0]
+		w := hooks.Webhooks[0]
 		if *w.FailurePolicy != admissionv1.Ignore || *w.TimeoutSeconds != 1 || *w.ClientConfig.Service.Path != observer.Path {
 			t.Errorf("%s: the webhook could hold up an eviction, or miss the observer: %v", source, w)
 		}

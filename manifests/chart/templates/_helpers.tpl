@@ -107,3 +107,20 @@ Nine tenths of the memory limit, in bytes. The rest is for what the Go runtime d
 {{- mulf (toString . | trimSuffix $unit) (get $units $unit) 0.9 | int64 -}}
 {{- end -}}
 {{- end -}}
+
+{{/*
+A Prometheus duration as a number of seconds. Takes the duration, and the name of its value.
+*/}}
+{{- define "teardown-exporter.seconds" -}}
+{{- $units := dict "w" 604800 "d" 86400 "h" 3600 "m" 60 "s" 1 -}}
+{{- $seconds := 0 -}}
+{{- if regexMatch `^(\d+w)?(\d+d)?(\d+h)?(\d+m)?(\d+s)?$` .duration -}}
+  {{- range regexFindAll `\d+[a-z]` .duration -1 -}}
+    {{- $seconds = add $seconds (mul (regexFind `\d+` . | atoi) (get $units (regexFind `[a-z]` .))) -}}
+  {{- end -}}
+{{- end -}}
+{{- if not $seconds -}}
+  {{- fail (printf "%s is %q: give a duration above 0, such as 90s, 20m, 1h30m or 2d" .value .duration) -}}
+{{- end -}}
+{{- $seconds -}}
+{{- end -}}

@@ -61,7 +61,7 @@ Every placeholder's text, as JSON.
 {{- $given := $values.thresholds | default dict -}}
 {{- range $key, $default := .source.durations -}}
   {{- $duration := ternary (get $given $key) $default (hasKey $given $key) | toString -}}
-  {{- $_ := set $settings $key (include "teardown-exporter.rules.seconds" (dict "key" $key "duration" $duration)) -}}
+  {{- $_ := set $settings $key (include "teardown-exporter.seconds" (dict "value" (print "prometheusRule.thresholds." $key) "duration" $duration)) -}}
   {{- $_ := set $settings (print $key ".duration") $duration -}}
 {{- end -}}
 {{- range $key, $default := .source.counts -}}
@@ -72,23 +72,6 @@ Every placeholder's text, as JSON.
   {{- $_ := set $settings $key $count -}}
 {{- end -}}
 {{- toJson $settings -}}
-{{- end -}}
-
-{{/*
-A Prometheus duration as a number of seconds.
-*/}}
-{{- define "teardown-exporter.rules.seconds" -}}
-{{- $units := dict "w" 604800 "d" 86400 "h" 3600 "m" 60 "s" 1 -}}
-{{- $seconds := 0 -}}
-{{- if regexMatch `^(\d+w)?(\d+d)?(\d+h)?(\d+m)?(\d+s)?$` .duration -}}
-  {{- range regexFindAll `\d+[a-z]` .duration -1 -}}
-    {{- $seconds = add $seconds (mul (regexFind `\d+` . | atoi) (get $units (regexFind `[a-z]` .))) -}}
-  {{- end -}}
-{{- end -}}
-{{- if not $seconds -}}
-  {{- fail (printf "prometheusRule.thresholds.%s is %q: give a duration above 0, such as 90s, 20m, 1h30m or 2d" .key .duration) -}}
-{{- end -}}
-{{- $seconds -}}
 {{- end -}}
 
 {{/*

@@ -16,6 +16,10 @@
   {{- fail "certificate.issuerRef.name is missing: name the issuer, or leave issuerRef empty for a self-signed certificate" -}}
 {{- end -}}
 
+{{- if hasSuffix ":10147" .Values.ui.listenAddress -}}
+  {{- fail "ui.listenAddress has the port of the metrics: choose another" -}}
+{{- end -}}
+
 {{- if .Values.observer.enabled -}}
   {{- if not .Values.collectors.drain -}}
     {{- fail "observer.enabled counts for the drain collector: turn collectors.drain on" -}}
@@ -47,6 +51,18 @@
   {{- else if and .enabled (gt (int $.Values.replicaCount) 1) (not (has "ReadWriteMany" .accessModes)) -}}
     {{- fail "evidence.persistence.accessModes lets only one node use the claim: set replicaCount to 1, or use ReadWriteMany" -}}
   {{- end -}}
+{{- end -}}
+
+{{- with and .Values.serviceMonitor.interval .Values.serviceMonitor.scrapeTimeout .Values.serviceMonitor -}}
+  {{- $interval := include "teardown-exporter.seconds" (dict "value" "serviceMonitor.interval" "duration" .interval) -}}
+  {{- $timeout := include "teardown-exporter.seconds" (dict "value" "serviceMonitor.scrapeTimeout" "duration" .scrapeTimeout) -}}
+  {{- if gt (atoi $timeout) (atoi $interval) -}}
+    {{- fail "serviceMonitor.scrapeTimeout is longer than serviceMonitor.interval, so the operator would ignore the monitor: shorten it" -}}
+  {{- end -}}
+{{- end -}}
+
+{{- if and .Values.extraVolumeMounts (not .Values.extraVolumes) -}}
+  {{- fail "extraVolumeMounts has nothing to mount: add the volumes to extraVolumes" -}}
 {{- end -}}
 
 {{- if not (or .Values.serviceAccount.create .Values.serviceAccount.name) -}}

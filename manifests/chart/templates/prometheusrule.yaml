@@ -5,7 +5,7 @@ apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
   name: {{ include "teardown-exporter.fullname" . }}
-  namespace: {{ .Values.prometheusRule.namespace | default (include "teardown-exporter.namespace" .) }}
+  namespace: {{ .Values.prometheusRule.namespace | default (include "teardown-exporter.namespace" .) | quote }}
   labels:
     {{- include "teardown-exporter.labels" . | fromYaml | merge (dict) (.Values.prometheusRule.additionalLabels | default dict) | toYaml | nindent 4 }}
 spec:
