@@ -32,8 +32,10 @@ var podRules = []rule[*podCase]{
 // podCase is a pod that is being deleted.
 type podCase struct {
 	verdict
-	d         *diagnosis
-	pod       *cluster.Pod
+	d   *diagnosis
+	pod *cluster.Pod
+	// key is at hand for sorting, since a dead node's pods are all deleted in the same second.
+	key       cluster.Key
 	node      *cluster.Node
 	requested time.Time
 	ignored   bool
@@ -47,9 +49,9 @@ func (d *diagnosis) podCase(p *cluster.Pod) *podCase {
 		return c
 	}
 	times := d.past.Termination(p)
-	c := &podCase{d: d, pod: p, node: d.snap.Node(p.Node()), requested: times.Requested, verdict: verdict{due: times.Deadline}}
+	c := &podCase{d: d, pod: p, key: p.Key(), node: d.snap.Node(p.Node()), requested: times.Requested, verdict: verdict{due: times.Deadline}}
 	d.pods[p] = c
-	c.ignored = d.ignoresPod(p)
+	c.ignored = d.ignoresPod(p, c.node)
 	c.muted = c.ignored
 	if c.overdue() > 0 {
 		decide(&c.verdict, podRules, c, c.self)
@@ -58,8 +60,8 @@ func (d *diagnosis) podCase(p *cluster.Pod) *podCase {
 	return c
 }
 
-func (d *diagnosis) ignoresPod(p *cluster.Pod) bool {
-	node, namespace := d.snap.Node(p.Node()), d.snap.Namespace(p.Namespace())
+func (d *diagnosis) ignoresPod(p *cluster.Pod, node *cluster.Node) bool {
+	namespace := d.snap.Namespace(p.Namespace())
 	return p.Is(cluster.Ignored) || (node != nil && node.Ignored) || (namespace != nil && namespace.Ignored)
 }
 
@@ -86,7 +88,7 @@ func (d *diagnosis) podFindings() []finding.Pod {
 		if order := a.requested.Compare(b.requested); order != 0 {
 			return order
 		}
-		return a.pod.Key().Compare(b.pod.Key())
+		return a.key.Compare(b.key)
 	})
 	now := d.asOf(cluster.Pods)
 	pods := make([]finding.Pod, len(cases))
