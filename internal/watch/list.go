@@ -33,12 +33,17 @@ func (l *listing) add(item cluster.Item) {
 	}
 }
 
-// pageSize is small for CRDs, whose schemas can each take a megabyte.
-func pageSize(kind *cluster.Kind) int {
-	if kind == cluster.CRDs {
+// pageSize is small for CRDs, whose schemas can each take a megabyte. It grows as a long
+// list of pods goes on, because the server's cache walks all that is left for every page.
+func pageSize(kind *cluster.Kind, read int) int {
+	switch kind {
+	case cluster.CRDs:
 		return 20
+	case cluster.Pods:
+		return min(max(500, read/10), 2500)
+	default:
+		return 500
 	}
-	return 500
 }
 
 // listPages lists without a resource version, since a list at version 0 ignores its limit.
@@ -46,7 +51,7 @@ func pageSize(kind *cluster.Kind) int {
 func (c *Client) listPages(ctx context.Context, r resource, into *listing) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	next := c.fetchPage(ctx, r, "")
+	next := c.fetchPage(ctx, r, "", 0)
 	for next != nil {
 		page, err := next()
 		if err != nil {
@@ -57,7 +62,7 @@ func (c *Client) listPages(ctx context.Context, r resource, into *listing) error
 			metadata: func(metadata metav1.ListMeta) {
 				into.resourceVersion = metadata.ResourceVersion
 				if metadata.Continue != "" {
-					next = c.fetchPage(ctx, r, metadata.Continue)
+					next = c.fetchPage(ctx, r, metadata.Continue, len(into.records))
 				}
 			},
 			object: func(data []byte) error {
@@ -75,8 +80,8 @@ func (c *Client) listPages(ctx context.Context, r resource, into *listing) error
 }
 
 // fetchPage starts a request, and returns a function that waits for it. Ending the context frees one that is never read.
-func (c *Client) fetchPage(ctx context.Context, r resource, token string) func() (*response, error) {
-	query := url.Values{"limit": {strconv.Itoa(pageSize(r.kind))}}
+func (c *Client) fetchPage(ctx context.Context, r resource, token string, read int) func() (*response, error) {
+	query := url.Values{"limit": {strconv.Itoa(pageSize(r.kind, read))}}
 	if token != "" {
 		query.Set("continue", token)
 	}

@@ -19,7 +19,7 @@ import (
 
 func TestLoadReadsEveryPageWithListAlone(t *testing.T) {
 	c := shared.Get(t)
-	pods := make([]runtime.Object, 2*pageSize(cluster.Pods)+1)
+	pods := make([]runtime.Object, 2*pageSize(cluster.Pods, 0)+1)
 	for i := range pods {
 		pods[i] = newPod("paged", fmt.Sprint("pod-", i), "n1")
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/url"
+	"time"
 
 	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -27,10 +28,14 @@ func newLimiter() *rate.Limiter { return rate.NewLimiter(5, 20) }
 type Reader struct {
 	watcher *Watcher
 	limiter *rate.Limiter
+	// scans limits the requests for events in any namespace. For each, the server reads every event from etcd.
+	scans *rate.Limiter
 }
 
 // Reader makes a reader with a rate limit of its own.
-func (w *Watcher) Reader() *Reader { return &Reader{watcher: w, limiter: newLimiter()} }
+func (w *Watcher) Reader() *Reader {
+	return &Reader{watcher: w, limiter: newLimiter(), scans: rate.NewLimiter(rate.Every(3*time.Second), 20)}
+}
 
 // Get returns an object as JSON, or nil where there is none. It refuses Secrets.
 func (r *Reader) Get(ctx context.Context, kind *cluster.Kind, key cluster.Key) ([]byte, error) {
@@ -50,7 +55,11 @@ func (r *Reader) Get(ctx context.Context, kind *cluster.Kind, key cluster.Key) (
 // Events returns the events about an object, each as JSON with its kind.
 // Those about a cluster-scoped object may be in any namespace.
 func (r *Reader) Events(ctx context.Context, kind *cluster.Kind, key cluster.Key) ([][]byte, error) {
-	if err := r.limiter.Wait(ctx); err != nil {
+	limiter := r.limiter
+	if key.Namespace == "" {
+		limiter = r.scans
+	}
+	if err := limiter.Wait(ctx); err != nil {
 		return nil, err
 	}
 	about := fields.AndSelectors(
