@@ -1,5 +1,6 @@
 # KUBERNETES_VERSION picks the release that tests and benchmarks run against, as in
-# `make test KUBERNETES_VERSION=1.29.4`. BENCH picks benchmarks by name.
+# `make test KUBERNETES_VERSION=1.29.4`. BENCH picks benchmarks by name, and
+# KUBE_STATE_METRICS is the path of a binary to measure beside the exporter.
 BENCH ?= .
 
 # ./... leaves out a directory named testdata.

@@ -150,7 +150,7 @@ spec:
             - --evidence.after=10m
           env:
             - name: GOMEMLIMIT
-              value: "241591910"
+              value: "483183820"
           ports:
             - name: metrics
               containerPort: 10147
@@ -168,7 +168,7 @@ spec:
             timeoutSeconds: 5
           resources:
             limits:
-              memory: 256Mi
+              memory: 512Mi
             requests:
               cpu: 20m
               memory: 64Mi

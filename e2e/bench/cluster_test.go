@@ -43,7 +43,7 @@ var sizes = []struct {
 	}},
 }
 
-// BenchmarkCluster prints a table for each size. The larger needs 16 GB of memory with the peer.
+// BenchmarkCluster prints a table for each size. The larger is known to fit in 24 GB of memory.
 func BenchmarkCluster(b *testing.B) {
 	var tables []table
 	for _, size := range sizes {
@@ -106,8 +106,15 @@ func (r *run) both(name, unit string, measure func(*subject) float64) {
 func (r *run) startUp(b *testing.B, streaming bool, peak, ready string) {
 	r.cluster.StartAPIServer(b, fmt.Sprint("--feature-gates=WatchList=", streaming))
 	// A first reader waits for the server's caches, so that neither program pays for that.
-	startExporter(b, r.cluster).Kill()
 	r.exporter = startExporter(b, r.cluster)
+	// The server collects gigabytes of garbage now and then, which can outlast a start of the exporter.
+	starts := make([]time.Duration, 5)
+	for i := range starts {
+		r.exporter.Kill()
+		r.exporter = startExporter(b, r.cluster)
+		starts[i] = r.exporter.ready
+	}
+	r.exporter.ready = quantile(starts, 0.5)
 	r.peer = startPeer(b, r.cluster, r.layout)
 	r.both(ready, "s", func(s *subject) float64 { return s.ready.Seconds() })
 	r.both(peak, "MiB", func(s *subject) float64 {

@@ -168,7 +168,7 @@ resources:
     cpu: 20m
     memory: 64Mi
   limits:
-    memory: 256Mi
+    memory: 512Mi
 
 # No user or group is fixed here: the image names a user, and OpenShift assigns its own.
 podSecurityContext:
