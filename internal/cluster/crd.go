@@ -12,8 +12,7 @@ type CRD struct {
 	Group, Kind string
 	// Converter is the Service of its conversion webhook. It is zero where there
 	// is none, or where a single version in use means that it is never called.
-	Converter   Key
-	Terminating Condition
+	Converter Key
 }
 
 func (c *CRD) link() Key { return Key{c.Group, c.Kind} }
@@ -41,15 +40,15 @@ type crdVersion struct {
 }
 
 func newCRD(o *crdObject) Record {
-	c := &CRD{Meta: newMeta(&o.ObjectMeta), Group: o.Spec.Group, Kind: o.Spec.Names.Kind, Terminating: o.Status.Conditions.find("Terminating")}
+	c := &CRD{Meta: newMeta(&o.ObjectMeta), Group: o.Spec.Group, Kind: o.Spec.Names.Kind}
 	inUse := slices.DeleteFunc(o.Spec.Versions, func(v crdVersion) bool {
 		return !v.Served && !v.Storage && !slices.Contains(o.Status.StoredVersions, v.Name)
 	})
 	if len(inUse) > 1 {
 		c.Converter = o.Spec.Conversion.Webhook.ClientConfig.Service
 	}
-	if c.Terminating.Reason == "InstanceDeletionFailed" {
-		c.Meta = c.withProblem(c.Terminating.Message)
+	if terminating := o.Status.Conditions.find("Terminating"); terminating.Reason == "InstanceDeletionFailed" {
+		c.Meta = c.withProblem(terminating.Message)
 	}
 	return c
 }

@@ -65,13 +65,12 @@ func newVolume(o *corev1.PersistentVolume) Record {
 type Attachment struct {
 	Meta
 	Node, Volume, Driver string
-	Attached             bool
 }
 
 func (a *Attachment) link() Key { return Key{Name: a.Node} }
 
 func newAttachment(o *storagev1.VolumeAttachment) Record {
-	a := &Attachment{Meta: newMeta(&o.ObjectMeta), Node: o.Spec.NodeName, Driver: o.Spec.Attacher, Attached: o.Status.Attached}
+	a := &Attachment{Meta: newMeta(&o.ObjectMeta), Node: o.Spec.NodeName, Driver: o.Spec.Attacher}
 	if volume := o.Spec.Source.PersistentVolumeName; volume != nil {
 		a.Volume = *volume
 	}

@@ -20,9 +20,8 @@ type WebhookConfig struct {
 type Webhook struct {
 	Name string
 	// Config is the name of its configuration, and Index its place there.
-	Config   string
-	Index    int
-	Mutating bool
+	Config string
+	Index  int
 	// Service is zero for a webhook that is reached by URL.
 	Service    Key
 	Path       string
@@ -76,7 +75,6 @@ func newMutatingConfig(o *admissionv1.MutatingWebhookConfiguration) Record {
 			Name: m.Name, ClientConfig: m.ClientConfig, Rules: m.Rules, FailurePolicy: m.FailurePolicy,
 			NamespaceSelector: m.NamespaceSelector, ObjectSelector: m.ObjectSelector, MatchConditions: m.MatchConditions,
 		})
-		w.Mutating = true
 		c.Webhooks = append(c.Webhooks, w)
 	}
 	return c

@@ -84,7 +84,7 @@ func (c *drainCase) settle(f *finding.Drain) {
 	if c.guessed || v.cause == finding.PDBOperator {
 		threshold = thresholds.DrainStalledSlow
 	}
-	if v.root.Shared() && !v.inherited && !v.muted {
+	if v.raisesRoot() {
 		threshold = min(threshold, rootThreshold(v.root))
 	}
 	f.Stuck = f.Stuck || f.Stalled >= threshold

@@ -74,13 +74,8 @@ func (d *diagnosis) describeFinalizer(n *notes, name string) {
 			kubectl("get", "deployments", "--all-namespaces"))
 		return
 	}
-	if entry.RemovedBy != "" {
-		n.see("Finalizer %s is removed by %s.", name, entry.RemovedBy)
-	}
-	if entry.WaitsFor != "" {
-		n.see("It waits for %s.", entry.WaitsFor)
-	}
-	owner := cmp.Or(entry.RemovedBy, "its controller")
+	n.see("Finalizer %s is removed by %s.", name, entry.RemovedBy)
+	n.see("It waits for %s.", entry.WaitsFor)
 	var pods controllerPods
 	if entry.Controller != nil {
 		pods = d.controllerOf(entry.Controller)
@@ -97,11 +92,11 @@ func (d *diagnosis) describeFinalizer(n *notes, name string) {
 		n.look("Get the controller running again.", kubectlOn("describe", "pod", pods.first))
 	case entry.Controller != nil && d.snap.Knows(cluster.Pods, ""):
 		n.see("No pod of its controller is running: none matches %s.", entry.Controller)
-		n.look(fmt.Sprintf("Bring back %s, and let it finish before you remove it again.", owner),
+		n.look(fmt.Sprintf("Bring back %s, and let it finish before you remove it again.", entry.RemovedBy),
 			kubectl("get", "pods", "--all-namespaces", "-l", entry.Controller.String()))
 	default:
 		n.see("Whether its controller is running is not known.")
-		n.look(fmt.Sprintf("Check that %s is running, and read its log.", owner), "")
+		n.look(fmt.Sprintf("Check that %s is running, and read its log.", entry.RemovedBy), "")
 	}
 }
 
@@ -117,7 +112,7 @@ func (d *diagnosis) offerStrip(n *notes, kind *cluster.Kind, object cluster.Meta
 		return
 	}
 	risk, loss := finding.RiskDataLoss, "whatever it guards is left behind, which may be data or something outside the cluster"
-	if entry := d.Catalog.Finalizer(name); entry != nil && entry.IfStripped != "" {
+	if entry := d.Catalog.Finalizer(name); entry != nil {
 		loss = entry.IfStripped
 		if entry.Risk == finding.RiskDisruptive || entry.Risk == finding.RiskNone {
 			risk = finding.RiskDisruptive

@@ -96,7 +96,7 @@ func (d *diagnosis) settle(f *finding.Finding, v *verdict, now time.Time, thresh
 	if f.Ignored {
 		return
 	}
-	if v.root.Shared() && !v.inherited && !v.muted {
+	if v.raisesRoot() {
 		threshold, f.Runbook = min(threshold, rootThreshold(v.root)), finding.AlertDeletionBlocked
 		if v.root.Type() == finding.RootNode {
 			f.Runbook = finding.AlertNodeHoldingPods
@@ -105,6 +105,9 @@ func (d *diagnosis) settle(f *finding.Finding, v *verdict, now time.Time, thresh
 	f.Stuck = f.Overdue >= threshold
 	d.roots.enter(f, v, 1)
 }
+
+// raisesRoot reports whether this wait itself sets off a shared root's alert.
+func (v *verdict) raisesRoot() bool { return v.root.Shared() && !v.inherited && !v.muted }
 
 // rootThreshold is how long something may wait on a shared root before that root's alert fires.
 func rootThreshold(root finding.Root) time.Duration {
