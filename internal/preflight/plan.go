@@ -108,9 +108,12 @@ func (d *prediction) addDeadlocks(nodes []*nodeResult, played *rehearsal.Result)
 func (d *prediction) readings(nodes []*nodeResult, played *rehearsal.Result) []reading {
 	autoscaler := d.hasAutoscalersPod()
 	readings := make([]reading, len(nodes))
+	doubted := false
 	for i, result := range nodes {
 		autoscaled := (autoscaler || drainer.IsKarpenters(result.node)) && !isControlPlane(result.node)
 		readings[i] = reading{prediction: d, result: result, seen: played.Nodes[i], played: played, autoscaled: autoscaled}
+		doubted = doubted || readings[i].hasDoubtfulStall()
+		readings[i].endsEveryRun = !doubted && played.Nodes[i].Reached > 0 && !played.Nodes[i].Passed
 	}
 	return readings
 }
@@ -142,6 +145,8 @@ type reading struct {
 	seen       rehearsal.Node
 	played     *rehearsal.Result
 	autoscaled bool
+	// endsEveryRun is true if each run hung here or at an earlier node, for a cause that is certain.
+	endsEveryRun bool
 }
 
 func (r reading) addNotes() {
@@ -171,6 +176,8 @@ func (r reading) problemOf(note rehearsal.Note) finding.Problem {
 		return r.trapped(note)
 	case rehearsal.OverQuota:
 		return r.overQuota(note)
+	case rehearsal.LeavesBlocked:
+		return r.leavesBlocked(note)
 	case rehearsal.Unmodelled:
 		problem.Summary = fmt.Sprintf("%s uses %s, which the rehearsal does not model. Its replacement may have nowhere to run.", name, note.Detail)
 	case rehearsal.ManyVolumes:
@@ -202,15 +209,19 @@ func (r reading) doubtAbout(note rehearsal.Note, always bool) string {
 
 // isDeadlock is true of a stall in so many runs that only a rare order of events avoids it. Such luck is no reason to start an upgrade.
 func (r reading) isDeadlock(stalls int) bool {
-	const rare = 16
+	const rare = 8
 	return !r.seen.Finishes && rare*(r.played.Runs-stalls) <= r.played.Runs
+}
+
+func isStall(n rehearsal.Note) bool { return n.Kind <= rehearsal.NoReplacement }
+
+func (r reading) hasDoubtfulStall() bool {
+	return slices.ContainsFunc(r.seen.Notes, func(n rehearsal.Note) bool { return isStall(n) && r.doubtAbout(n, true) != "" })
 }
 
 func (r reading) stall(note rehearsal.Note) finding.Problem {
 	// Different PDBs may stall the drain in different runs.
-	always := r.isDeadlock(note.Runs) || (r.isDeadlock(r.seen.Stalls) && !slices.ContainsFunc(r.seen.Notes, func(n rehearsal.Note) bool {
-		return n.Kind <= rehearsal.NoReplacement && r.doubtAbout(n, true) != ""
-	}))
+	always := r.isDeadlock(note.Runs) || r.endsEveryRun || (r.isDeadlock(r.seen.Stalls) && !r.hasDoubtfulStall())
 	problem, b := finding.Problem{Outcome: finding.WouldDeadlock, Cause: finding.NoPlacement, Root: podRoot(note.Pod)}, &advice.Builder{}
 	waiter := "A live migration"
 	if note.PDB != nil {
@@ -231,6 +242,8 @@ func (r reading) stall(note rehearsal.Note) finding.Problem {
 	}
 	if doubt := r.doubtAbout(note, always); doubt != "" {
 		problem.Outcome, problem.Summary = finding.AtRisk, problem.Summary+doubt
+	} else if r.endsEveryRun && r.seen.Stalls < r.played.Runs {
+		problem.Summary += fmt.Sprintf(" The drain hung here in %d of %d rehearsals, and at an earlier node in all the others.", r.seen.Stalls, r.played.Runs)
 	} else if r.seen.Stalls < r.played.Runs {
 		problem.Summary += fmt.Sprintf(" The drain hung in %d of %d rehearsals, and finished only with unusual timing.", r.seen.Stalls, r.played.Runs)
 	}
@@ -253,6 +266,22 @@ func (r reading) stall(note rehearsal.Note) finding.Problem {
 	}
 	problem.Steps = b.Build().Steps
 	return problem
+}
+
+// leavesBlocked is a drain that finishes, and makes the node's next one hang.
+func (r reading) leavesBlocked(note rehearsal.Note) finding.Problem {
+	if slices.ContainsFunc(r.seen.Notes, func(n rehearsal.Note) bool { return isStall(n) && n.PDB == note.PDB }) {
+		return finding.Problem{}
+	}
+	b := &advice.Builder{}
+	b.SafeStep("Make room for all its Pending pods, or scale it down, before the drain. The events say why they have no node.", advice.KubectlOn("describe", "pod", note.Pod.Key()))
+	b.DisruptiveStep(fmt.Sprintf("If its owner agrees, relax the PDB for the maintenance, and restore it afterwards. The application may then stay at %s.",
+		advice.Count(note.PDB.Healthy, "healthy pod")), eviction.Relax(note.PDB, note.PDB.Healthy))
+	return finding.Problem{
+		Outcome: finding.AtRisk, Cause: finding.PDBWaiting, Root: pdbRoot(note.PDB), Steps: b.Build().Steps,
+		Summary: fmt.Sprintf("PodDisruptionBudget %s allows no eviction, and %s has Pending pods. The drain may make room for some of them here, and a second drain of this node would then hang.",
+			note.PDB, nameOf(note.Pod)),
+	}
 }
 
 func (r reading) outage(note rehearsal.Note) finding.Problem {

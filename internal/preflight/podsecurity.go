@@ -21,6 +21,21 @@ var podSecurity = sync.OnceValue(func() policy.Evaluator {
 	return evaluator
 })
 
+type securityCheck struct {
+	pod   cluster.Admission
+	level api.LevelVersion
+}
+
+func (a admissions) failedChecksOf(check securityCheck) []string {
+	failed, known := a.failedChecks[check]
+	if !known {
+		pod := check.pod.Pod()
+		failed = policy.AggregateCheckResults(podSecurity().EvaluatePod(check.level, &pod.ObjectMeta, &pod.Spec)).ForbiddenReasons
+		a.failedChecks[check] = failed
+	}
+	return failed
+}
+
 // podSecurityRefusals checks a pod against the level that its namespace enforces. The API server's defaults and exemptions
 // cannot be read, but a pod that was admitted under the present level shows that it is exempt.
 func (d *prediction) podSecurityRefusals(p *cluster.Pod) []refusal {
@@ -30,16 +45,13 @@ func (d *prediction) podSecurityRefusals(p *cluster.Pod) []refusal {
 	}
 	// A label that is not valid gives the strictest level, as in the API server.
 	levels, _ := api.PolicyToEvaluate(maps.Collect(namespace.Labels.All()), api.Policy{Enforce: api.LevelVersion{Version: api.LatestVersion()}})
-	pod := p.Admission().Pod()
-	check := func(level api.Level) policy.AggregateCheckResult {
-		return policy.AggregateCheckResults(podSecurity().EvaluatePod(api.LevelVersion{Level: level, Version: levels.Enforce.Version}, &pod.ObjectMeta, &pod.Spec))
-	}
-	result := check(levels.Enforce.Level)
-	if result.Allowed || d.admittedAfter(p, namespace.EnforcedBy()) {
+	pod := p.Admission().Security()
+	failed := d.failedChecksOf(securityCheck{pod, levels.Enforce})
+	if len(failed) == 0 || d.admittedAfter(p, namespace.EnforcedBy()) {
 		return nil
 	}
 	lower := api.LevelPrivileged
-	if check(api.LevelBaseline).Allowed {
+	if len(d.failedChecksOf(securityCheck{pod, api.LevelVersion{Level: api.LevelBaseline, Version: levels.Enforce.Version}})) == 0 {
 		lower = api.LevelBaseline
 	}
 	b := &advice.Builder{}
@@ -47,6 +59,6 @@ func (d *prediction) podSecurityRefusals(p *cluster.Pod) []refusal {
 	b.DisruptiveStep(fmt.Sprintf("If its owner agrees, lower the namespace's level to %s. Pod Security then protects less, until you raise it again. "+
 		"From strict to open, the levels are restricted, baseline and privileged.", lower),
 		advice.Kubectl("label", "namespace", namespace.Name, api.EnforceLevelLabel+"="+string(lower), "--overwrite"))
-	why := fmt.Sprintf("the namespace enforces the Pod Security level %s, and these checks fail: %s.", levels.Enforce.Level, advice.List(result.ForbiddenReasons))
+	why := fmt.Sprintf("the namespace enforces the Pod Security level %s, and these checks fail: %s.", levels.Enforce.Level, advice.List(failed))
 	return []refusal{{finding.PodSecurityRefuses, true, why, b.Build().Steps}}
 }

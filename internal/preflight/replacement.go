@@ -47,12 +47,14 @@ type siblings struct {
 type admissions struct {
 	policies *admission.Policies
 	refusals map[siblings][]refusal
+	// failedChecks are those of Pod Security, by what they read.
+	failedChecks map[securityCheck][]string
 	// newest is when each controller last got a pod admitted, by namespace.
 	newest map[string]map[controllerKey]time.Time
 }
 
 func newAdmissions(s *cluster.Snapshot) admissions {
-	return admissions{admission.PoliciesOf(s), map[siblings][]refusal{}, map[string]map[controllerKey]time.Time{}}
+	return admissions{admission.PoliciesOf(s), map[siblings][]refusal{}, map[securityCheck][]string{}, map[string]map[controllerKey]time.Time{}}
 }
 
 func (d *prediction) refusalsOf(p *cluster.Pod) []refusal {
@@ -133,6 +135,9 @@ func (d *prediction) policyRefusals(p *cluster.Pod) (found []refusal) {
 
 // addPolicies notes the policies on a pod's eviction, and on the call with which the kubelet removes it. It returns those that are certain to refuse.
 func (d *prediction) addPolicies(result *nodeResult, p *cluster.Pod) (found []obstacle) {
+	if d.policies.None() {
+		return nil
+	}
 	evict := admission.PodRequest(admissionv1.Create, p)
 	// Object selectors see the Eviction, which has no labels.
 	evict.Subresource, evict.Name, evict.Labels = "eviction", p.Name, ""

@@ -94,11 +94,14 @@ func (d *prediction) isPerNode(p *cluster.Pod) bool {
 // addOperatorRelease notes a PDB that its operator opens or passes once the drain begins.
 // That is a doubt only if some of its pods are not Ready, or if it takes a live migration.
 func (d *prediction) addOperatorRelease(result *nodeResult, p *cluster.Pod) {
-	operator := releasedBy(d.Diagnosis, p)
-	if operator == nil || d.Evictions.PDBsOf(p)[0].Allowed > 0 {
+	pdbs := d.Evictions.PDBsOf(p)
+	if len(pdbs) != 1 || pdbs[0].Allowed > 0 {
 		return
 	}
-	pdb := d.Evictions.PDBsOf(p)[0]
+	pdb, operator := pdbs[0], releasedBy(d.Diagnosis, p)
+	if operator == nil {
+		return
+	}
 	does := fmt.Sprintf("releases its PDB by itself after the cordon, if %s.", operator.OnCordon)
 	if d.Evictions.Moves(operator, p) {
 		does = "moves its pods by itself when the drain tries to evict them."

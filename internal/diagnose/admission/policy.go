@@ -77,9 +77,12 @@ func (ps *Policies) Refusing(r Request) iter.Seq2[*Policy, bool] {
 	}
 }
 
+// None is true if the cluster has no policy that denies.
+func (ps *Policies) None() bool { return len(ps.all) == 0 }
+
 func (ps *Policies) withRuleFor(r Request) []*Policy {
 	// No policy applies to policies and their bindings, so that a broken one can always be removed.
-	if len(ps.all) == 0 || slices.ContainsFunc(PolicyKinds, func(k *cluster.Kind) bool { return k.Group == r.Group && k.Plural == r.Resource }) {
+	if ps.None() || slices.ContainsFunc(PolicyKinds, func(k *cluster.Kind) bool { return k.Group == r.Group && k.Plural == r.Resource }) {
 		return nil
 	}
 	r = r.ofAnyObject()

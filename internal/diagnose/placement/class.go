@@ -13,25 +13,27 @@ import (
 
 // Class is the pods that the scheduler cannot tell apart.
 type Class struct {
+	// The fields that every move of a pod reads come first, so that they share few lines of the CPU's cache.
 	*rules
-	// Unmodelled names a feature that the pods use and the model lacks. Missing names what the input lacks. Both may be "".
-	Unmodelled, Missing string
+	reach *reach
 	// Volumes counts a pod's PVs. OneAtATime is true if one of them cannot be on two nodes.
-	Volumes    int
-	OneAtATime bool
-
-	namespace string
-	labels    cluster.Labels
-	reach     *reach
+	Volumes       int
+	OneAtATime    bool
+	ignoresOthers bool
 	// affinity and antiAffinity have a tally for each of its terms. countedBy are those of any class that match its pods,
 	// and shunnedBy those among them that are some class's anti-affinity.
-	affinity, antiAffinity, countedBy, shunnedBy []*tally
-	disks                                        []*disk
-	watches                                      []*watched
-	ignoresOthers                                bool
-	touches, minds                               ties
-	spread                                       []spread
-	failure                                      failure
+	countedBy, antiAffinity []*tally
+	disks                   []*disk
+	failure                 failure
+	// Unmodelled names a feature that the pods use and the model lacks. Missing names what the input lacks. Both may be "".
+	Unmodelled, Missing string
+	affinity, shunnedBy []*tally
+	spread              []spread
+
+	watches        []*watched
+	touches, minds ties
+	namespace      string
+	labels         cluster.Labels
 }
 
 type classKey struct {

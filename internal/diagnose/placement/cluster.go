@@ -233,7 +233,8 @@ func (n *Node) remove(p *Pod) {
 
 func (n *Node) swap(i, j int) {
 	a, b := n.Pods[i], n.Pods[j]
-	n.Pods[i], n.Pods[j], a.place, b.place = b, a, b.place, a.place
+	n.Pods[i], n.Pods[j] = b, a
+	a.place, b.place = int32(j), int32(i) //nolint:gosec // A count of pods.
 	n.workloads[i], n.workloads[j] = n.workloads[j], n.workloads[i]
 }
 

@@ -41,6 +41,19 @@ func (a Admission) Pod() *corev1.Pod {
 	return pod
 }
 
+var uncheckedBySecurity = fieldsOf[corev1.PodSpec](
+	"Containers.Name", "Containers.Resources", "InitContainers.Name", "InitContainers.Resources", "Overhead", "Resources",
+)
+
+// Security has only what Pod Security checks, which is the same for many workloads.
+func (a Admission) Security() Admission {
+	if a.annotations != "" {
+		// They refer to containers by name.
+		return a
+	}
+	return Admission{spec: string(uncheckedBySecurity.prune(nil, []byte(a.spec)))}
+}
+
 // Usage is what the pod takes of a quota, under every name that a quota may use.
 // unset are the names that some container leaves out, although a quota that has them demands them of each.
 func (a Admission) Usage() (usage corev1.ResourceList, unset []corev1.ResourceName) {

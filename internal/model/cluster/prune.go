@@ -3,6 +3,7 @@ package cluster
 import (
 	"encoding/binary"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -66,34 +67,45 @@ func (t fieldTree) with(message reflect.Type, path []string) fieldTree {
 
 // prune appends to out what is left of a message. From where that is malformed it is copied, for Unmarshal to refuse.
 func (t fieldTree) prune(out, message []byte) []byte {
-	for len(message) > 0 {
-		number, wireType, size := protowire.ConsumeField(message)
+	// The fields from kept to at are copied together.
+	kept := 0
+	for at := 0; at < len(message); {
+		number, wireType, tagSize := protowire.ConsumeTag(message[at:])
+		if tagSize < 0 {
+			break
+		}
+		value := at + tagSize
+		var inner []byte
+		var size int
+		if wireType == protowire.BytesType {
+			inner, size = protowire.ConsumeBytes(message[value:])
+		} else {
+			size = protowire.ConsumeFieldValue(number, wireType, message[value:])
+		}
 		if size < 0 {
-			return append(out, message...)
+			break
 		}
 		switch {
 		case int(number) >= len(t) || t[number] == nil || wireType != protowire.BytesType:
-			out = append(out, message[:size]...)
 		case len(t[number]) > 0:
-			_, _, tagSize := protowire.ConsumeTag(message)
-			inner, _ := protowire.ConsumeBytes(message[tagSize:])
-			out = t[number].pruneField(append(out, message[:tagSize]...), inner)
+			out = t[number].pruneField(append(out, message[kept:value]...), inner)
+			kept = value + size
+		default:
+			out = append(out, message[kept:at]...)
+			kept = value + size
 		}
-		message = message[size:]
+		at = value + size
 	}
-	return out
+	return append(out, message[kept:]...)
 }
 
 // pruneField appends a pruned message after its size, which is known only afterwards.
 func (t fieldTree) pruneField(out, message []byte) []byte {
+	// Most sizes take one byte.
 	start := len(out)
-	out = t.prune(out, message)
+	out = t.prune(append(out, 0), message)
 	var room [binary.MaxVarintLen64]byte
-	size := protowire.AppendVarint(room[:0], uint64(len(out[start:])))
-	out = append(out, size...)
-	copy(out[start+len(size):], out[start:])
-	copy(out[start:], size)
-	return out
+	return slices.Replace(out, start, start+1, protowire.AppendVarint(room[:0], uint64(len(out[start+1:])))...)
 }
 
 // prunedDecoder is protoDecoder for a kind that is worth the trouble. It decodes every

@@ -46,15 +46,16 @@ const never = math.MaxInt
 
 // play rehearses the plan in waves, and reports each drain to ended. It stops if that returns false.
 func (r *run) play(ended func(wave int, d *drain) bool) {
-	defer r.end()
 	for start := 0; start < len(r.targets) && r.unwanted() == nil; start += r.parallel {
 		r.next = min(start+r.parallel, len(r.targets))
+		r.hungBefore = r.hung
 		for _, d := range r.playWave(r.targets[start:r.next]) {
 			if !ended(start/r.parallel, d) {
 				return
 			}
 		}
 	}
+	r.noteClosedPDBs()
 }
 
 // playWave drains each blocked node alone, as if it had been freed, and then the others together.

@@ -30,6 +30,9 @@ type model struct {
 	unsettled []*pod
 	// mostVolumes is the number of PVs that a node is trusted to attach.
 	mostVolumes int
+	replicas    blocks[replica]
+	workloads   blocks[workload]
+	budgets     blocks[pdb]
 	scratch
 }
 
@@ -62,37 +65,66 @@ type state struct {
 	node  *placement.Node
 }
 
+// pod is 64 bytes. On a large cluster a run mostly waits for memory, so pods and replicas are small, and are allocated in blocks.
 type pod struct {
 	placement.Pod
 	*replica
-	phase phase
 	// replaces is the pod that it stands in for, and from is the drain that led to it. Both are nil for a real pod.
 	replaces *pod
 	from     *target
-	initial  state
-	touched  bool
+	// earlier is the ID of the pod that its replica had before.
+	earlier int32
+	phase   phase
 }
 
 // replica is a real pod and all its successors.
 type replica struct {
-	record   *cluster.Pod
+	original pod
 	workload *workload
 	pdb      *pdb
+	charges  []charge
 	// ready counts those that are Ready.
 	ready int32
+	// latest is the ID of the last of them.
+	latest int32
+	// usualStop and slowestStop are in seconds.
+	usualStop, slowestStop int32
 	// place is its index in a StatefulSet's replicas.
 	place int32
 	// fixed is true if a drain leaves it alone. replaced is false if nothing creates it again.
 	fixed, replaced bool
+	// replacedAtOnce is false for the controllers that wait until the old pod is gone, and for any that is not known.
+	replacedAtOnce bool
 	// sharesPVC is true if another pod uses one of its PVCs, and that can be on only one node.
 	sharesPVC bool
 	// perNode is true if its operator creates it again on the same node, once that is back. refused is true if the API server would not admit it again.
 	perNode, refused bool
 	// migrates is true if its replacement is created first. It then has a pdb of its own, which needs one healthy pod.
 	migrates bool
-	charges  []charge
-	// usualStop and slowestStop are in seconds.
-	usualStop, slowestStop int
+	// ailing is true if the real pod is neither Ready nor being deleted, so that its successors may never be Ready.
+	ailing bool
+	// touched is true if the current run has changed it.
+	touched bool
+	record  *cluster.Pod
+	initial state
+}
+
+// blocks allocates values of one type next to each other.
+type blocks[T any] struct {
+	all  [][]T
+	used int
+}
+
+const blockSize = 512
+
+// next returns one that is not in use. It is zero unless used was set back.
+func (b *blocks[T]) next() *T {
+	if b.used == len(b.all)*blockSize {
+		b.all = append(b.all, make([]T, blockSize))
+	}
+	value := &b.all[b.used/blockSize][b.used%blockSize]
+	b.used++
+	return value
 }
 
 type workload struct {
@@ -118,10 +150,14 @@ type pdb struct {
 	operator *catalog.OperatorPDB
 	// migration is true if it only stands for the wait of a live migration.
 	migration bool
+	// inPlan is true if it has a pod on a node of the plan.
+	inPlan bool
+	// freed is true if it allows nothing now, and is rehearsed as if that had been fixed.
+	freed bool
 }
 
 func (b *pdb) allows(p *pod) bool {
-	if p.phase != ready && (b.record.EvictsUnhealthy || b.record.Allowed <= 0 || (b.healthy >= b.desired && b.desired > 0) || (p.replaces == nil && p.record.Phase == cluster.Pending)) {
+	if p.phase != ready && (b.record.EvictsUnhealthy || b.freed || (b.healthy >= b.desired && b.desired > 0) || (p.replaces == nil && p.record.Phase == cluster.Pending)) {
 		return true
 	}
 	return b.healthy > b.desired
@@ -156,9 +192,11 @@ func newModel(in Input) *model {
 		m.apply(p, p.initial)
 	}
 	for _, b := range m.pdbs {
-		// A PDB that allows nothing blocks its nodes now, or its operator opens it. They are rehearsed as if that had happened.
 		b.healthy = b.record.Healthy
-		if !b.migration {
+		// A PDB that allows nothing blocks its nodes now, or its operator opens it. They are rehearsed as if that had happened.
+		// One that has no pod there blocks nothing yet, and still may once a pod arrives.
+		if !b.migration && (b.inPlan || b.operator != nil) {
+			b.freed = b.record.Allowed <= 0
 			b.desired = max(min(b.desired, b.healthy-1), 0)
 		}
 	}
@@ -180,9 +218,16 @@ func (m *model) addNamespace(namespace string, nodes map[string]*placement.Node)
 		name := cmp.Or(record.Workload(), record.Name)
 		operator := m.Catalog.OperatorOfPod(record)
 		if workloads[name] == nil {
-			workloads[name] = &workload{id: int32(len(m.pods)), kind: kind, modelled: IsBuiltIn(kind) || operator != nil} //nolint:gosec // A count of pods.
+			workloads[name] = m.workloads.next()
+			*workloads[name] = workload{id: int32(len(m.pods)), kind: kind, modelled: IsBuiltIn(kind) || operator != nil} //nolint:gosec // A count of pods.
 		}
-		r := &replica{record: record, workload: workloads[name], pdb: m.pdbOf(record), fixed: drainer.SkippedByKubectl(record)}
+		r := m.replicas.next()
+		*r = replica{record: record, workload: workloads[name], pdb: m.pdbOf(record), fixed: drainer.SkippedByKubectl(record)}
+		if r.pdb != nil && node != nil && m.order[node.ID] > 0 {
+			r.pdb.inPlan = true
+		}
+		r.replacedAtOnce = r.workload.kind == "ReplicaSet" || r.workload.kind == "ReplicationController"
+		r.ailing = !record.Ready && !record.Deleting()
 		r.perNode = operator != nil && operator.PerNode
 		r.replaced = kind != "" && !r.fixed && !r.perNode && (ns == nil || !ns.Deleting())
 		r.refused = r.replaced && m.CannotCreate(record)
@@ -192,7 +237,7 @@ func (m *model) addNamespace(namespace string, nodes map[string]*placement.Node)
 			m.migrate(r)
 		}
 		r.workload.replicas, r.workload.wasReady = append(r.workload.replicas, r), r.workload.wasReady || record.Ready
-		p := m.addPod(&pod{}, r, m.place.ClassOf(record))
+		p := m.addPod(&r.original, r, m.place.ClassOf(record))
 		if p.initial = (state{phaseOf(record), node}); p.initial.phase != ready || kind == "Job" {
 			m.unsettled = append(m.unsettled, p)
 		}
@@ -242,12 +287,13 @@ func phaseOf(p *cluster.Pod) phase {
 // pdbOf returns nil for a pod under several PDBs, or under one that counts no pods. Its node is blocked anyway.
 func (m *model) pdbOf(p *cluster.Pod) *pdb {
 	records := m.PDBsOf(p)
-	if len(records) != 1 || records[0].Stale || records[0].SyncError != "" || records[0].Expected == 0 || records[0].Healthy == 0 {
+	if len(records) != 1 || records[0].Stale || records[0].SyncError != "" || records[0].Expected == 0 {
 		return nil
 	}
 	record := records[0]
 	if m.pdbs[record] == nil {
-		m.pdbs[record] = &pdb{record: record, desired: record.Desired, operator: m.Catalog.OperatorOf(record)}
+		m.pdbs[record] = m.budgets.next()
+		*m.pdbs[record] = pdb{record: record, desired: record.Desired, operator: m.Catalog.OperatorOf(record)}
 	}
 	return m.pdbs[record]
 }
@@ -255,7 +301,7 @@ func (m *model) pdbOf(p *cluster.Pod) *pdb {
 func (m *model) migrate(r *replica) {
 	r.migrates = true
 	r.workload.modelled = true
-	r.pdb = &pdb{record: &cluster.PDB{Healthy: 1}, desired: 1, migration: true}
+	r.pdb = &pdb{record: &cluster.PDB{Healthy: 1}, desired: 1, migration: true, freed: true}
 	m.pdbs[r.pdb.record] = r.pdb
 }
 
@@ -272,17 +318,14 @@ func (w *workload) measureStarts() {
 	}
 }
 
-// newPod makes one that lasts until the run ends.
+// newPod makes one that lasts until the model is restored.
 func (m *model) newPod(r *replica, class *placement.Class) *pod {
-	if m.inUse == len(m.made) {
-		m.made = append(m.made, &pod{})
-	}
-	m.inUse++
-	return m.addPod(m.made[m.inUse-1], r, class)
+	return m.addPod(m.made.next(), r, class)
 }
 
 func (m *model) addPod(p *pod, r *replica, class *placement.Class) *pod {
-	*p = pod{Pod: placement.Pod{Class: class, ID: int32(len(m.pods)), Workload: r.workload.id}, replica: r} //nolint:gosec // A count of pods.
+	*p = pod{Pod: placement.Pod{Class: class, ID: int32(len(m.pods)), Workload: r.workload.id}, replica: r, earlier: r.latest} //nolint:gosec // A count of pods.
+	r.latest = p.ID
 	m.pods = append(m.pods, p)
 	return p
 }
@@ -316,11 +359,6 @@ func (p *pod) count(sign int32) {
 			p.pdb.healthy += sign
 		}
 	}
-}
-
-// replacesAtOnce is false for the controllers that wait until the old pod is gone, and for any that is not known.
-func (w *workload) replacesAtOnce() bool {
-	return w.kind == "ReplicaSet" || w.kind == "ReplicationController"
 }
 
 // followsReady is true if all the replicas before it in its StatefulSet are Ready.

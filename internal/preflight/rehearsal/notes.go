@@ -74,7 +74,7 @@ func (p *pod) unmodelled() string {
 
 func (r *run) noteEvicted(p *pod, t *target) {
 	// A pod that only moved here is a doubt for its own node already. Here it matters only if a PDB could wait for it.
-	if !p.replaced || (p.replaces != nil && p.pdb == nil) {
+	if !r.takesNotes() || !p.replaced || (p.replaces != nil && p.pdb == nil) {
 		return
 	}
 	switch {
@@ -153,6 +153,27 @@ func (r *run) noteOutages(wave []*drain) {
 	}
 }
 
+// noteClosedPDBs is called after the last drain. It finds the Pending pods that got a node, and that their PDB would now keep there.
+func (r *run) noteClosedPDBs() {
+	if !r.takesNotes() || !r.lucky {
+		return
+	}
+	r.settle()
+	for len(r.events) > 0 {
+		r.advance(r.nextEvent(never))
+		r.settle()
+	}
+	for _, first := range r.unsettled {
+		p := r.pods[first.latest]
+		if first.initial.phase != pending || p.phase != ready || p.pdb == nil || p.pdb.record.Allowed > 0 || p.pdb.freed || p.pdb.allows(p) {
+			continue
+		}
+		if place := r.order[p.Node.ID]; place > 0 {
+			r.note(r.targets[place-1], LeavesBlocked, p)
+		}
+	}
+}
+
 // hasPeers is true while an operator's PDB has other healthy pods. Rook, for one, gives each member of a group a Deployment of its own.
 func (p *pod) hasPeers() bool { return p.pdb != nil && p.pdb.operator != nil && p.pdb.healthy > 0 }
 
@@ -175,6 +196,10 @@ func (n *Node) count(d *drain) {
 		n.Stalls++
 	case outage:
 		n.Outages++
+	}
+	if !d.run.hungBefore {
+		n.Reached++
+		n.Passed = n.Passed || d.ending != stalled
 	}
 	n.Finishes = n.Finishes || (d.ending != stalled && d.run.timing != random)
 	switch {
@@ -203,6 +228,7 @@ func (r *run) describeUnplaced(n *Note, p *pod, t *target) {
 
 // noteStalls is called when nothing more can happen, and these drains still have pods.
 func (r *run) noteStalls(drains []*drain) {
+	r.hung = true
 	r.noteOutages(drains)
 	left, unplaced, refused := map[*pdb]int32{}, map[*pdb]*pod{}, map[*pdb]*pod{}
 	for _, d := range drains {

@@ -80,6 +80,8 @@ const (
 	ManyVolumes
 	// LosesPV is a pod with a local PV on a node that a surge replaces.
 	LosesPV
+	// LeavesBlocked is a Pending pod that gets the node, although its PDB allows no eviction.
+	LeavesBlocked
 )
 
 // Note is something that happened to a workload during a node's drain, in at least one run.
@@ -110,6 +112,9 @@ type Node struct {
 	Stalls, Outages int
 	// Finishes is true if it did not stall in some run whose pods took their expected or their worst times.
 	Finishes bool
+	// Reached counts the runs in which no earlier node had stalled. Passed is true if this one did not stall in one of them.
+	Reached int
+	Passed  bool
 	// The times are in seconds. Start is counted from the start of the plan.
 	Start, Expected, Worst int
 	// Late counts the runs that passed the drainer's limit, of those in which the scheduler chose as it is likely to.
@@ -152,6 +157,9 @@ func New(in Input) Rehearsal {
 
 // HasRoom reports whether one more replica of a pod would fit on another node, without preemption.
 func (m Rehearsal) HasRoom(p *cluster.Pod) bool {
+	if len(m.changed) > 0 {
+		m.restore()
+	}
 	return slices.ContainsFunc(m.place.Options(nil, m.place.ClassOf(p), nil), func(o placement.Option) bool {
 		return o.Node.Name != p.Node() && !o.Preempts
 	})

@@ -21,17 +21,17 @@ type run struct {
 	clock
 	// next is the number of targets whose turn has come.
 	next int
+	// hung is true once a drain has stalled, and hungBefore if that was in an earlier wave.
+	hung, hungBefore bool
 }
 
 // scratch is the memory that each run takes over from the one before.
 type scratch struct {
-	// changed has the real pods that this run has changed.
-	changed    []*pod
+	// changed has the IDs of the real pods whose replicas the last run has changed.
+	changed    []int32
 	options    []placement.Option
 	candidates []candidate
-	// made has the pods that any run has made. This run uses the first inUse of them.
-	made  []*pod
-	inUse int
+	made       blocks[pod]
 }
 
 // clock is the state of a run that is not in the model.
@@ -46,6 +46,7 @@ type clock struct {
 }
 
 func (m *model) newRun(number, parallel int, n *notes) *run {
+	m.restore()
 	r := &run{model: m, variant: variants[number%len(variants)], parallel: parallel, notes: n}
 	r.rand = rand.New(rand.NewPCG(uint64(number), 0)) //nolint:gosec // Seeded, so that the same input gives the same answer.
 	for _, p := range m.unsettled {
@@ -84,38 +85,39 @@ func (r *run) finishDeletion(p *pod) {
 	}
 }
 
-// end puts the model back as it was before the run.
-func (r *run) end() {
-	r.clock = clock{}
-	for _, p := range r.pods[r.real:] {
-		r.apply(p, state{})
+// restore undoes the last run. It takes the replicas in the order in which they lie in memory.
+func (m *model) restore() {
+	slices.Sort(m.changed)
+	for _, id := range m.changed {
+		r := m.pods[id].replica
+		for ; r.latest != id; r.latest = m.pods[r.latest].earlier {
+			m.apply(m.pods[r.latest], state{})
+		}
+		m.apply(&r.original, r.initial)
+		r.touched = false
 	}
-	clear(r.pods[r.real:])
-	r.pods = r.pods[:r.real]
-	for _, p := range r.changed {
-		r.apply(p, p.initial)
-		p.touched = false
-	}
-	for _, t := range r.targets {
-		if r.place.SetState(t.Node, t.initial); t.spare != nil {
-			r.place.SetState(t.spare, placement.Absent)
+	for _, t := range m.targets {
+		if m.place.SetState(t.Node, t.initial); t.spare != nil {
+			m.place.SetState(t.spare, placement.Absent)
 		}
 	}
-	r.changed = r.changed[:0]
-	r.inUse = 0
-	r.place.Restart()
+	m.pods = m.pods[:m.real]
+	m.changed = m.changed[:0]
+	m.made.used = 0
+	m.place.Restart()
 }
 
 func (r *run) set(p *pod, to state) {
-	if !p.touched && int(p.ID) < r.real {
-		p.touched, r.changed = true, append(r.changed, p)
+	if !p.touched {
+		p.touched = true
+		r.changed = append(r.changed, p.original.ID)
 	}
 	r.apply(p, to)
 }
 
 // remove starts the deletion of a pod that is on a node, and returns how long it takes.
 func (r *run) remove(p *pod, cause *target) int {
-	wasReady, seconds := p.phase == ready, r.pick(p.usualStop, p.slowestStop)
+	wasReady, seconds := p.phase == ready, r.pick(int(p.usualStop), int(p.slowestStop))
 	r.set(p, state{terminating, p.Node})
 	r.after(seconds, p)
 	// On a cordoned node, a migration has made the replacement already.
@@ -140,7 +142,7 @@ func (r *run) mayCreate(p *pod) bool {
 	if p.refusingQuota() != nil {
 		return false
 	}
-	if p.migrates || (p.workload.replacesAtOnce() && !p.Class.OneAtATime) {
+	if p.migrates || (p.replacedAtOnce && !p.Class.OneAtATime) {
 		return true
 	}
 	if p.replaces.phase != absent {
@@ -241,7 +243,7 @@ func (r *run) schedule(p *pod) bool {
 			wait = max(wait, r.remove(victim, p.from))
 		}
 	}
-	if !p.record.Ready && !p.record.Deleting() && !r.lucky {
+	if p.ailing && !r.lucky {
 		r.set(p, state{unready, chosen})
 		return true
 	}

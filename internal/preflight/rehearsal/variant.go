@@ -152,10 +152,10 @@ func (r *run) pick(usual, slowest int) int {
 // measureStop is done once, since a pod's settings are slow to reach.
 func (r *replica) measureStop() {
 	s := r.record.Scheduling()
-	grace := int(s.Grace / time.Second)
+	grace := int32(s.Grace / time.Second) //nolint:gosec // It is at most a year.
 	r.usualStop = min(grace, longestExpectedStop)
 	if s.PreStop > 0 {
-		r.usualStop = min(grace, int(s.PreStop/time.Second)+stopAfterSleep)
+		r.usualStop = min(grace, int32(s.PreStop/time.Second)+stopAfterSleep) //nolint:gosec // So is this.
 	}
 	r.slowestStop = grace + slowCleanup
 }

@@ -4,6 +4,7 @@ package heap
 import (
 	"net/http"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
@@ -16,15 +17,20 @@ const (
 	// A page makes garbage so fast that collecting it would then take most of its time. So
 	// while someone waits for one, the heap may grow by roomBytes, up to Go's default.
 	roomBytes, mostPercent = 20 << 20, 100
-	// A rehearsal doubles what lives long, and leaves a core free to collect the little garbage that it makes.
-	rehearsalPercent = 30
+	// A rehearsal's model is up to twice the size of the records, so a collection before it is built would free little.
+	// After that, a core is free to collect the little garbage that the runs make.
+	modelPercent, rehearsalPercent = 180, 25
 )
 
 // TuneForWatching is for a process that watches a cluster.
 func TuneForWatching() { setGCPercent(gcPercent) }
 
 // TuneForRehearsal is for a command that has read a cluster, and now rehearses its drain.
-func TuneForRehearsal() { setGCPercent(rehearsalPercent) }
+func TuneForRehearsal() {
+	setGCPercent(modelPercent)
+	// Nothing refers to this, so the next collection runs its cleanup.
+	runtime.AddCleanup(new(*byte), setGCPercent, rehearsalPercent)
+}
 
 func setGCPercent(percent int) {
 	if os.Getenv("GOGC") == "" {
