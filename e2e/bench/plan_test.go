@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -36,9 +37,10 @@ func BenchmarkPlan(b *testing.B) {
 			if answer.Plan.MaxParallel == 0 {
 				b.Errorf("the plan was not rehearsed to its end: %+v", answer.Plan)
 			}
-			// The server collects gigabytes of garbage now and then, which can triple one run's time.
 			took, cpu, peak := make([]time.Duration, 5), make([]time.Duration, 5), 0.0
 			for i := range took {
+				// Each list leaves the server gigabytes of garbage. Collecting that of earlier runs, on the same cores, can double a run's time.
+				c.Kubectl(b, "get", "--raw=/debug/pprof/heap?gc=1")
 				start := time.Now()
 				used := usageOf(b, c, "preflight")
 				took[i] = time.Since(start)
@@ -47,6 +49,7 @@ func BenchmarkPlan(b *testing.B) {
 			}
 			var figures table
 			figures.add(planTime, "s", quantile(took, 0.5).Seconds(), 0)
+			figures.add("the slowest of five", "s", slices.Max(took).Seconds(), 0)
 			figures.add("CPU time", "s", quantile(cpu, 0.5).Seconds(), 0)
 			figures.add(planPeak, "MiB", peak, 0)
 			figures.print(os.Stdout, fmt.Sprintf("%d pods: %s, %d at once", size.pods, answer.Plan.Outcome, answer.Plan.MaxParallel), size.targets)

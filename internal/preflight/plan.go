@@ -113,7 +113,7 @@ func (d *prediction) readings(nodes []*nodeResult, played *rehearsal.Result) []r
 		autoscaled := (autoscaler || drainer.IsKarpenters(result.node)) && !isControlPlane(result.node)
 		readings[i] = reading{prediction: d, result: result, seen: played.Nodes[i], played: played, autoscaled: autoscaled}
 		doubted = doubted || readings[i].hasDoubtfulStall()
-		readings[i].endsEveryRun = !doubted && played.Nodes[i].Reached > 0 && !played.Nodes[i].Passed
+		readings[i].endsPlan = !doubted && isDeadlock(played.Nodes[i].Reached, played.Nodes[i].Reached.Stalls)
 	}
 	return readings
 }
@@ -145,8 +145,8 @@ type reading struct {
 	seen       rehearsal.Node
 	played     *rehearsal.Result
 	autoscaled bool
-	// endsEveryRun is true if each run hung here or at an earlier node, for a cause that is certain.
-	endsEveryRun bool
+	// endsPlan is true if the runs that get this far hang here, and nothing casts doubt on this stall or an earlier one.
+	endsPlan bool
 }
 
 func (r reading) addNotes() {
@@ -208,9 +208,9 @@ func (r reading) doubtAbout(note rehearsal.Note, always bool) string {
 }
 
 // isDeadlock is true of a stall in so many runs that only a rare order of events avoids it. Such luck is no reason to start an upgrade.
-func (r reading) isDeadlock(stalls int) bool {
+func isDeadlock(of rehearsal.Endings, stalls int) bool {
 	const rare = 8
-	return !r.seen.Finishes && rare*(r.played.Runs-stalls) <= r.played.Runs
+	return stalls > 0 && !of.Finishes && rare*(of.Runs-stalls) <= of.Runs
 }
 
 func isStall(n rehearsal.Note) bool { return n.Kind <= rehearsal.NoReplacement }
@@ -221,7 +221,8 @@ func (r reading) hasDoubtfulStall() bool {
 
 func (r reading) stall(note rehearsal.Note) finding.Problem {
 	// Different PDBs may stall the drain in different runs.
-	always := r.isDeadlock(note.Runs) || r.endsEveryRun || (r.isDeadlock(r.seen.Stalls) && !r.hasDoubtfulStall())
+	mostly := isDeadlock(r.seen.Endings, r.seen.Stalls)
+	always := isDeadlock(r.seen.Endings, note.Runs) || (mostly && !r.hasDoubtfulStall()) || r.endsPlan
 	problem, b := finding.Problem{Outcome: finding.WouldDeadlock, Cause: finding.NoPlacement, Root: podRoot(note.Pod)}, &advice.Builder{}
 	waiter := "A live migration"
 	if note.PDB != nil {
@@ -242,8 +243,8 @@ func (r reading) stall(note rehearsal.Note) finding.Problem {
 	}
 	if doubt := r.doubtAbout(note, always); doubt != "" {
 		problem.Outcome, problem.Summary = finding.AtRisk, problem.Summary+doubt
-	} else if r.endsEveryRun && r.seen.Stalls < r.played.Runs {
-		problem.Summary += fmt.Sprintf(" The drain hung here in %d of %d rehearsals, and at an earlier node in all the others.", r.seen.Stalls, r.played.Runs)
+	} else if !mostly {
+		problem.Summary += fmt.Sprintf(" The drain hung here in %d of the %d rehearsals that had not hung at an earlier node.", r.seen.Reached.Stalls, r.seen.Reached.Runs)
 	} else if r.seen.Stalls < r.played.Runs {
 		problem.Summary += fmt.Sprintf(" The drain hung in %d of %d rehearsals, and finished only with unusual timing.", r.seen.Stalls, r.played.Runs)
 	}

@@ -94,6 +94,11 @@ func (p *Pod) Node() string { return p.node.Value() }
 // Labels are the pod's labels.
 func (p *Pod) Labels() Labels { return p.shape.Value().labels }
 
+// IsLike is true of two pods of one controller that differ only in their names, nodes and times.
+func (p *Pod) IsLike(other *Pod) bool {
+	return p.shape == other.shape && p.shape.Value().ownerKind != "" && p.Phase == other.Phase && p.Ready == other.Ready && p.Detail == nil && other.Detail == nil
+}
+
 // Is reports whether the pod has a trait.
 func (p *Pod) Is(t Trait) bool { return p.shape.Value().traits&t != 0 }
 

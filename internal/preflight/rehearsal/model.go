@@ -209,36 +209,27 @@ func newModel(in Input) *model {
 func (m *model) addNamespace(namespace string, nodes map[string]*placement.Node) {
 	workloads, users := map[string]*workload{}, map[string]*replica{}
 	ns, quotas := m.Snapshot.Namespace(namespace), m.quotasOf(namespace)
+	var last *replica
 	for record := range cluster.In[*cluster.Pod](m.Snapshot, cluster.Pods, namespace) {
 		node := nodes[record.Node()]
 		if record.Terminal() || (node == nil && (record.Node() != "" || record.Deleting())) {
 			continue
 		}
-		kind, _ := record.Controller()
-		name := cmp.Or(record.Workload(), record.Name)
-		operator := m.Catalog.OperatorOfPod(record)
-		if workloads[name] == nil {
-			workloads[name] = m.workloads.next()
-			*workloads[name] = workload{id: int32(len(m.pods)), kind: kind, modelled: IsBuiltIn(kind) || operator != nil} //nolint:gosec // A count of pods.
-		}
 		r := m.replicas.next()
-		*r = replica{record: record, workload: workloads[name], pdb: m.pdbOf(record), fixed: drainer.SkippedByKubectl(record)}
+		if last != nil && !last.migrates && record.IsLike(last.record) {
+			*r = *last
+			r.record = record
+		} else {
+			*r = m.newReplica(record, workloads, ns == nil || !ns.Deleting())
+		}
+		last = r
+		r.charges = m.chargesOf(quotas, record)
 		if r.pdb != nil && node != nil && m.order[node.ID] > 0 {
 			r.pdb.inPlan = true
 		}
-		r.replacedAtOnce = r.workload.kind == "ReplicaSet" || r.workload.kind == "ReplicationController"
-		r.ailing = !record.Ready && !record.Deleting()
-		r.perNode = operator != nil && operator.PerNode
-		r.replaced = kind != "" && !r.fixed && !r.perNode && (ns == nil || !ns.Deleting())
-		r.refused = r.replaced && m.CannotCreate(record)
-		r.charges = m.chargesOf(quotas, record)
-		r.measureStop()
-		if m.Migrates(record) {
-			m.migrate(r)
-		}
 		r.workload.replicas, r.workload.wasReady = append(r.workload.replicas, r), r.workload.wasReady || record.Ready
-		p := m.addPod(&r.original, r, m.place.ClassOf(record))
-		if p.initial = (state{phaseOf(record), node}); p.initial.phase != ready || kind == "Job" {
+		p := m.addPod(&r.original, r, r.original.Class)
+		if p.initial = (state{phaseOf(record), node}); p.initial.phase != ready || r.workload.kind == "Job" {
 			m.unsettled = append(m.unsettled, p)
 		}
 		m.notePVCs(r, users)
@@ -252,6 +243,29 @@ func (m *model) addNamespace(namespace string, nodes map[string]*placement.Node)
 			}
 		}
 	}
+}
+
+// newReplica has what a pod shares with those that are like it. It adds the pod's workload, if that is new.
+func (m *model) newReplica(record *cluster.Pod, workloads map[string]*workload, takesPods bool) replica {
+	kind, _ := record.Controller()
+	name := cmp.Or(record.Workload(), record.Name)
+	operator := m.Catalog.OperatorOfPod(record)
+	if workloads[name] == nil {
+		workloads[name] = m.workloads.next()
+		*workloads[name] = workload{id: int32(len(m.pods)), kind: kind, modelled: IsBuiltIn(kind) || operator != nil} //nolint:gosec // A count of pods.
+	}
+	r := replica{record: record, workload: workloads[name], pdb: m.pdbOf(record), fixed: drainer.SkippedByKubectl(record)}
+	r.original.Class = m.place.ClassOf(record)
+	r.replacedAtOnce = r.workload.kind == "ReplicaSet" || r.workload.kind == "ReplicationController"
+	r.ailing = !record.Ready && !record.Deleting()
+	r.perNode = operator != nil && operator.PerNode
+	r.replaced = kind != "" && !r.fixed && !r.perNode && takesPods
+	r.refused = r.replaced && m.CannotCreate(record)
+	r.measureStop()
+	if m.Migrates(record) {
+		m.migrate(&r)
+	}
+	return r
 }
 
 func (m *model) notePVCs(r *replica, users map[string]*replica) {

@@ -189,19 +189,23 @@ func describeRefused(n *Note, p *pod) {
 	}
 }
 
-// count adds how one run's drain ended.
-func (n *Node) count(d *drain) {
+func (e *Endings) count(d *drain) {
+	e.Runs++
 	switch d.ending {
 	case stalled:
-		n.Stalls++
+		e.Stalls++
 	case outage:
-		n.Outages++
+		e.Outages++
 	}
+	e.Finishes = e.Finishes || (d.ending != stalled && d.run.timing != random)
+}
+
+// count adds how one run's drain ended.
+func (n *Node) count(d *drain) {
+	n.Endings.count(d)
 	if !d.run.hungBefore {
-		n.Reached++
-		n.Passed = n.Passed || d.ending != stalled
+		n.Reached.count(d)
 	}
-	n.Finishes = n.Finishes || (d.ending != stalled && d.run.timing != random)
 	switch {
 	case d.isLate():
 		n.Late++

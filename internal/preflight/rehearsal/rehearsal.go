@@ -106,15 +106,18 @@ type Note struct {
 	Uncertain bool
 }
 
-// Node is what the runs show of one node.
-type Node struct {
-	// Stalls and Outages count the runs that ended so.
-	Stalls, Outages int
+// Endings counts how some runs ended on one node.
+type Endings struct {
+	Runs, Stalls, Outages int
 	// Finishes is true if it did not stall in some run whose pods took their expected or their worst times.
 	Finishes bool
-	// Reached counts the runs in which no earlier node had stalled. Passed is true if this one did not stall in one of them.
-	Reached int
-	Passed  bool
+}
+
+// Node is what the runs show of one node.
+type Node struct {
+	Endings
+	// Reached has only the runs in which no earlier node had stalled.
+	Reached Endings
 	// The times are in seconds. Start is counted from the start of the plan.
 	Start, Expected, Worst int
 	// Late counts the runs that passed the drainer's limit, of those in which the scheduler chose as it is likely to.

@@ -29,7 +29,7 @@ func pageSize(kind *cluster.Kind, asked int) int {
 	case cluster.CRDs:
 		return 20
 	case cluster.Pods:
-		return min(max(500, asked/10), 2500)
+		return min(max(500, asked/4), 5000)
 	default:
 		return 500
 	}

@@ -19,7 +19,7 @@ const (
 	roomBytes, mostPercent = 20 << 20, 100
 	// A rehearsal's model is up to twice the size of the records, so a collection before it is built would free little.
 	// After that, a core is free to collect the little garbage that the runs make.
-	modelPercent, rehearsalPercent = 180, 25
+	modelPercent, rehearsalPercent = 180, 35
 )
 
 // TuneForWatching is for a process that watches a cluster.
