@@ -12,7 +12,6 @@ import (
 	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/admission"
 	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/advice"
 	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/drainer"
-	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/eviction"
 	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/placement"
 	"github.com/teardown-exporter/teardown-exporter/internal/model/cluster"
 	"github.com/teardown-exporter/teardown-exporter/internal/model/finding"
@@ -205,84 +204,6 @@ func (r reading) doubtAbout(note rehearsal.Note, always bool) string {
 		return fmt.Sprintf(" It depends on the scheduler's choices and on timing: it happened in %d of %d rehearsals.", note.Runs, r.played.Runs)
 	}
 	return ""
-}
-
-// isDeadlock is true of a stall in so many runs that only a rare order of events avoids it. Such luck is no reason to start an upgrade.
-func isDeadlock(of rehearsal.Endings, stalls int) bool {
-	const rare = 8
-	return stalls > 0 && !of.Finishes && rare*(of.Runs-stalls) <= of.Runs
-}
-
-func isStall(n rehearsal.Note) bool { return n.Kind <= rehearsal.NoReplacement }
-
-func (r reading) hasDoubtfulStall() bool {
-	return slices.ContainsFunc(r.seen.Notes, func(n rehearsal.Note) bool { return isStall(n) && r.doubtAbout(n, true) != "" })
-}
-
-func (r reading) stall(note rehearsal.Note) finding.Problem {
-	// Different PDBs may stall the drain in different runs.
-	mostly := isDeadlock(r.seen.Endings, r.seen.Stalls)
-	always := isDeadlock(r.seen.Endings, note.Runs) || (mostly && !r.hasDoubtfulStall()) || r.endsPlan
-	problem, b := finding.Problem{Outcome: finding.WouldDeadlock, Cause: finding.NoPlacement, Root: podRoot(note.Pod)}, &advice.Builder{}
-	waiter := "A live migration"
-	if note.PDB != nil {
-		problem.Root = pdbRoot(note.PDB)
-		waiter = "PodDisruptionBudget " + note.PDB.String()
-	}
-	refused := r.refusalIn(note)
-	switch {
-	case refused != nil:
-		problem.Cause = refused.cause
-		problem.Summary = fmt.Sprintf("%s would wait for a replacement of %s that is never created: %s", waiter, nameOf(note.Pod), refused.why)
-	case note.Unplaced != nil:
-		problem.Summary = fmt.Sprintf("%s would wait for a replacement of %s that has nowhere to run: %s.", waiter, nameOf(note.Unplaced), note.Detail)
-		r.offerNode(b, note)
-	default:
-		problem.Cause = finding.NoReplacement
-		problem.Summary = fmt.Sprintf("%s would wait for an evicted pod that nothing creates again, or whose replacement does not become Ready.", waiter)
-	}
-	if doubt := r.doubtAbout(note, always); doubt != "" {
-		problem.Outcome, problem.Summary = finding.AtRisk, problem.Summary+doubt
-	} else if !mostly {
-		problem.Summary += fmt.Sprintf(" The drain hung here in %d of the %d rehearsals that had not hung at an earlier node.", r.seen.Reached.Stalls, r.seen.Reached.Runs)
-	} else if r.seen.Stalls < r.played.Runs {
-		problem.Summary += fmt.Sprintf(" The drain hung in %d of %d rehearsals, and finished only with unusual timing.", r.seen.Stalls, r.played.Runs)
-	}
-	switch {
-	case refused != nil:
-		// A relaxed PDB would let every pod go, and none come back.
-		problem.Steps = refused.steps
-		return problem
-	case note.PDB == nil:
-		b.DisruptiveStep(stopMachine, "")
-	case r.losesPV(note.Pod):
-		// The PDB is all that keeps the other replicas' data from going too.
-		b.SafeStep(keepLocalPVs+" Do not relax the PDB.", "")
-	case r.Catalog.OperatorOf(note.PDB) != nil:
-		b.SafeStep("Have "+r.Catalog.OperatorOf(note.PDB).Operator+" move its pods and their data, so that the drain takes no more of them than the PDB allows. Do not change the PDB: it protects data or quorum.", "")
-	default:
-		healthy := r.played.Needs[note.PDB]
-		b.DisruptiveStep(fmt.Sprintf("If its owner agrees, relax the PDB for the maintenance, and restore it afterwards. The application may then be down to %s.",
-			advice.Count(healthy, "healthy pod")), eviction.Relax(note.PDB, healthy))
-	}
-	problem.Steps = b.Build().Steps
-	return problem
-}
-
-// leavesBlocked is a drain that finishes, and makes the node's next one hang.
-func (r reading) leavesBlocked(note rehearsal.Note) finding.Problem {
-	if slices.ContainsFunc(r.seen.Notes, func(n rehearsal.Note) bool { return isStall(n) && n.PDB == note.PDB }) {
-		return finding.Problem{}
-	}
-	b := &advice.Builder{}
-	b.SafeStep("Make room for all its Pending pods, or scale it down, before the drain. The events say why they have no node.", advice.KubectlOn("describe", "pod", note.Pod.Key()))
-	b.DisruptiveStep(fmt.Sprintf("If its owner agrees, relax the PDB for the maintenance, and restore it afterwards. The application may then stay at %s.",
-		advice.Count(note.PDB.Healthy, "healthy pod")), eviction.Relax(note.PDB, note.PDB.Healthy))
-	return finding.Problem{
-		Outcome: finding.AtRisk, Cause: finding.PDBWaiting, Root: pdbRoot(note.PDB), Steps: b.Build().Steps,
-		Summary: fmt.Sprintf("PodDisruptionBudget %s allows no eviction, and %s has Pending pods. The drain may make room for some of them here, and a second drain of this node would then hang.",
-			note.PDB, nameOf(note.Pod)),
-	}
 }
 
 func (r reading) outage(note rehearsal.Note) finding.Problem {

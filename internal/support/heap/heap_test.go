@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"testing"
+	"time"
 )
 
 func currentGCPercent() uint64 {
@@ -38,5 +39,20 @@ func TestTheHeapHasRoomOnlyDuringRequests(t *testing.T) {
 	handler.ServeHTTP(nil, &http.Request{})
 	if after := currentGCPercent(); during <= gcPercent || during > mostPercent || after != gcPercent {
 		t.Errorf("the percent is %d and then %d", during, after)
+	}
+}
+
+func TestARehearsalHasRoomUntilTheNextCollection(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	t.Setenv("GOGC", "")
+	runtime.GC()
+	TuneForRehearsal()
+	if got := currentGCPercent(); got != modelPercent {
+		t.Errorf("the percent is %d at first", got)
+	}
+	for deadline := time.Now().Add(time.Minute); currentGCPercent() != rehearsalPercent; runtime.GC() {
+		if time.Now().After(deadline) {
+			t.Fatalf("the percent stays at %d", currentGCPercent())
+		}
 	}
 }

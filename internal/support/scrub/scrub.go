@@ -53,6 +53,9 @@ var shapes = []shape{
 	newShape("redis-cli", `\bredis-cli\b[^\n]*? -a (`+value+`)`),
 	newShape("auth.password", `\.auth\.password(?:_in)? +(?:-v|--value)[ =](`+value+`)`), // iscsiadm
 	newShape("identified password", `(?i)\b(?:identified by|password) +('[^'\n]+')`),
+	newShape("password", `(?i)\bpassword is:? +("[^"\n]+"|'[^'\n]+'|[^\s"']*(?:[a-z]\d|\d[a-z])[^\s"']*)`),
+	// A URL within a URL, whose parameters end at %26.
+	newShape("%3d", `(?i)(?:password|passwd|secret|token|key|sig|signature)%3D((?:[^\s&"'\\%]|%(?:[013-9a-f]\w|2[^6\W]))+)`),
 	newShape("</", `(?i)<\w*(?:password|secret|token|apikey)>([^<]+)</`),
 	newShape("hook", `(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|webhook\.office\.com/\w+)/([\w/@-]+)`),
 	newShape("key= sig= signature= code=", `(?i)[?&](?:key|sig|signature|code|x-amz-signature|x-goog-signature)=([^\s&"'\\]+)`),

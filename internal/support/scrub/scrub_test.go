@@ -33,6 +33,8 @@ func TestTheTextAroundACredentialStays(t *testing.T) {
 		`sqlplus scott/x@db:1521/shop`:                  `sqlplus scott/[removed]@db:1521/shop`,
 		`kubectl exec db -- app -p x --key=y -v`:        `kubectl exec db -- app -p [removed] --key=[removed] -v`,
 		`iscsiadm -n node.session.auth.password -v x`:   `iscsiadm -n node.session.auth.password -v [removed]`,
+		`the password is hunter2 now`:                   `the password is [removed] now`,
+		`/in?next=%2Fa%3Ftoken%3Dx%2By%26page%3D2`:      `/in?next=%2Fa%3Ftoken%3D[removed]%26page%3D2`,
 		`wrong password: swordfish for admin`:           `wrong password: [removed] for admin`,
 	} {
 		if got := Text(text); got != want {
@@ -61,7 +63,7 @@ func TestOrdinaryMessagesStay(t *testing.T) {
 		`Get "https://10.0.0.1:10250/logs": contact admin@example.com`,
 		`InvalidCredentials=True: cannot log in`, `MissingSecret: the secret db was not found`, `cannot find secret: shop/db`,
 		`failed to get credentials: NoCredentialProviders: no valid providers in chain`, `cannot get token: 403 Forbidden`,
-		`failed calling webhook "check.password": failed to call webhook`, `--token is required`,
+		`failed calling webhook "check.password": failed to call webhook`, `--token is required`, `the password is incorrect`,
 		`kubectl patch pvc/data -n shop --type=merge -p '{"metadata":{"finalizers":null}}'`, `kubectl logs -p web-0`, `oc logs web-0 -p | less`,
 		`mkdir -p data`, `ssh -p 2222 node`, `docker run -p 8080:80 app`, `iscsiadm -m node -p 10.0.0.1:3260 --logout`, `blkid -p -s TYPE /dev/sdb`,
 		`running [/usr/sbin/iptables -t nat -D CNI-1 -p tcp -j DNAT]`, `tool -p /var/run/tool.pid`, `the flag -p is required`,

@@ -1,0 +1,184 @@
+package rehearsal
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/drainer"
+	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/placement"
+	"github.com/teardown-exporter/teardown-exporter/internal/model/cluster"
+)
+
+// This file makes the model from a snapshot.
+
+// fewVolumes is a number of PVs that nearly every machine type can attach.
+const fewVolumes = 8
+
+func newModel(in Input) *model {
+	m := &model{Input: in, place: placement.New(in.Snapshot), pdbs: map[*cluster.PDB]*pdb{}, mostVolumes: fewVolumes}
+	nodes := map[string]*placement.Node{}
+	for _, record := range cluster.Sorted(cluster.All[*cluster.Node](in.Snapshot, cluster.Nodes)) {
+		nodes[record.Name] = m.place.AddNode(record)
+	}
+	for _, name := range in.Nodes {
+		t := &target{Node: nodes[name], initial: nodes[name].State, blocked: in.Blocked[name], drainer: in.Drainers[name]}
+		if in.Surge > 0 {
+			t.spare = m.place.AddCopy(t.Node)
+		}
+		m.targets = append(m.targets, t)
+	}
+	m.order = make([]int, len(m.place.Nodes))
+	for i, t := range m.targets {
+		m.order[t.ID] = i + 1
+	}
+	for _, namespace := range slices.Sorted(in.Snapshot.Occupied(cluster.Pods)) {
+		m.addNamespace(namespace, nodes)
+	}
+	m.real = len(m.pods)
+	m.place.Seal()
+	for _, p := range m.pods {
+		m.apply(p, p.initial)
+	}
+	for _, b := range m.pdbs {
+		b.healthy = b.record.Healthy
+		// A PDB that allows nothing blocks its nodes now, or its operator opens it. They are rehearsed as if that had happened.
+		// One that has no pod there blocks nothing yet, and still may once a pod arrives.
+		if !b.migration && (b.inPlan || b.operator != nil) {
+			b.freed = b.record.Allowed <= 0
+			b.desired = max(min(b.desired, b.healthy-1), 0)
+		}
+	}
+	for _, n := range m.place.Nodes {
+		m.mostVolumes = max(m.mostVolumes, n.Volumes)
+	}
+	return m
+}
+
+func (m *model) addNamespace(namespace string, nodes map[string]*placement.Node) {
+	workloads, users := map[string]*workload{}, map[string]*replica{}
+	ns, quotas := m.Snapshot.Namespace(namespace), m.quotasOf(namespace)
+	var last *replica
+	for record := range cluster.In[*cluster.Pod](m.Snapshot, cluster.Pods, namespace) {
+		node := nodes[record.Node()]
+		if record.Terminal() || (node == nil && (record.Node() != "" || record.Deleting())) {
+			continue
+		}
+		r := m.replicas.next()
+		if last != nil && !last.migrates && record.IsLike(last.record) {
+			*r = *last
+			r.record = record
+		} else {
+			*r = m.newReplica(record, workloads, ns == nil || !ns.Deleting())
+		}
+		last = r
+		r.charges = m.chargesOf(quotas, record)
+		if r.pdb != nil && node != nil && m.order[node.ID] > 0 {
+			r.pdb.inPlan = true
+		}
+		r.workload.replicas, r.workload.wasReady = append(r.workload.replicas, r), r.workload.wasReady || record.Ready
+		p := m.addPod(&r.original, r, r.original.Class)
+		if p.initial = (state{phaseOf(record), node}); p.initial.phase != ready || r.workload.kind == "Job" {
+			m.unsettled = append(m.unsettled, p)
+		}
+		m.notePVCs(r, users)
+	}
+	for _, w := range workloads {
+		w.measureStarts()
+		if w.kind == "StatefulSet" {
+			slices.SortFunc(w.replicas, func(a, b *replica) int { return ordinal(a) - ordinal(b) })
+			for i, r := range w.replicas {
+				r.place = int32(i) //nolint:gosec // A count of pods.
+			}
+		}
+	}
+}
+
+// newReplica has what a pod shares with those that are like it. It adds the pod's workload, if that is new.
+func (m *model) newReplica(record *cluster.Pod, workloads map[string]*workload, takesPods bool) replica {
+	kind, _ := record.Controller()
+	name := cmp.Or(record.Workload(), record.Name)
+	operator := m.Catalog.OperatorOfPod(record)
+	if workloads[name] == nil {
+		workloads[name] = m.workloads.next()
+		*workloads[name] = workload{id: int32(len(m.pods)), kind: kind, modelled: IsBuiltIn(kind) || operator != nil} //nolint:gosec // A count of pods.
+	}
+	r := replica{record: record, workload: workloads[name], pdb: m.pdbOf(record), fixed: drainer.SkippedByKubectl(record)}
+	r.original.Class = m.place.ClassOf(record)
+	r.replacedAtOnce = r.workload.kind == "ReplicaSet" || r.workload.kind == "ReplicationController"
+	r.ailing = !record.Ready && !record.Deleting()
+	r.perNode = operator != nil && operator.PerNode
+	r.replaced = kind != "" && !r.fixed && !r.perNode && takesPods
+	r.refused = r.replaced && m.CannotCreate(record)
+	r.measureStop()
+	if m.Migrates(record) {
+		m.migrate(&r)
+	}
+	return r
+}
+
+func (m *model) notePVCs(r *replica, users map[string]*replica) {
+	for name := range r.record.PVCs() {
+		pvc := cluster.Get[*cluster.PVC](m.Snapshot, cluster.PVCs, cluster.Key{Namespace: r.record.Namespace(), Name: name})
+		if pvc == nil || !pvc.OneNode || r.record.Deleting() {
+			continue
+		}
+		if other := users[name]; other != nil && other != r {
+			r.sharesPVC, other.sharesPVC = true, true
+		}
+		users[name] = r
+	}
+}
+
+func ordinal(r *replica) int {
+	n, _ := strconv.Atoi(r.record.Name[strings.LastIndex(r.record.Name, "-")+1:])
+	return n
+}
+
+func phaseOf(p *cluster.Pod) phase {
+	switch {
+	case p.Deleting():
+		return terminating
+	case p.Node() == "":
+		return pending
+	case p.Ready:
+		return ready
+	}
+	return unready
+}
+
+// pdbOf returns nil for a pod under several PDBs, or under one that counts no pods. Its node is blocked anyway.
+func (m *model) pdbOf(p *cluster.Pod) *pdb {
+	records := m.PDBsOf(p)
+	if len(records) != 1 || records[0].Stale || records[0].SyncError != "" || records[0].Expected == 0 {
+		return nil
+	}
+	record := records[0]
+	if m.pdbs[record] == nil {
+		m.pdbs[record] = m.budgets.next()
+		*m.pdbs[record] = pdb{record: record, desired: record.Desired, operator: m.Catalog.OperatorOf(record)}
+	}
+	return m.pdbs[record]
+}
+
+func (m *model) migrate(r *replica) {
+	r.migrates = true
+	r.workload.modelled = true
+	r.pdb = &pdb{record: &cluster.PDB{Healthy: 1}, desired: 1, migration: true, freed: true}
+	m.pdbs[r.pdb.record] = r.pdb
+}
+
+func (w *workload) measureStarts() {
+	var seconds []int
+	for _, r := range w.replicas {
+		if took, known := r.record.Startup(); known {
+			seconds = append(seconds, int(took/time.Second))
+		}
+	}
+	if w.typicalStart, w.slowestStart = -1, -1; len(seconds) > 0 {
+		slices.Sort(seconds)
+		w.typicalStart, w.slowestStart = seconds[len(seconds)/2], seconds[len(seconds)-1]
+	}
+}
