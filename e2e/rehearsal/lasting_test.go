@@ -14,7 +14,7 @@ import (
 )
 
 // mostRounds is how often the fixes are printed and applied, since one fix may bring the next problem to light.
-const mostRounds = 4
+const mostRounds = 6
 
 // fix applies the first change of each problem until preflight has none left. It returns the commands.
 func (w *world) fix(p *pool) (applied []string, err error) {

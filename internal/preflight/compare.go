@@ -103,7 +103,8 @@ func (b *baseline) isWorse(p finding.Problem, node string) bool {
 	if p.Cause == finding.TooSlow && b.late[node].Fails() {
 		was = was.Worse(b.late[node])
 	}
-	return !p.Accepted && p.Outcome.Rank() > was.Rank()
+	// A second drain is not rehearsed in every plan, so it may be new only in the answer.
+	return !p.Accepted && p.Cause != finding.NextDrain && p.Outcome.Rank() > was.Rank()
 }
 
 func (b *baseline) compare(after *finding.Rehearsal, applied *change.Applied) *finding.Comparison {

@@ -157,6 +157,9 @@ func (r reading) addNotes() {
 			r.addLostWebhooks(note.Pod)
 		}
 	}
+	for _, note := range r.seen.NextTime {
+		r.result.add(r.stallNextTime(note), note.Pod)
+	}
 	r.addEffects()
 }
 
@@ -175,8 +178,6 @@ func (r reading) problemOf(note rehearsal.Note) finding.Problem {
 		return r.trapped(note)
 	case rehearsal.OverQuota:
 		return r.overQuota(note)
-	case rehearsal.LeavesBlocked:
-		return r.leavesBlocked(note)
 	case rehearsal.Unmodelled:
 		problem.Summary = fmt.Sprintf("%s uses %s, which the rehearsal does not model. Its replacement may have nowhere to run.", name, note.Detail)
 	case rehearsal.ManyVolumes:

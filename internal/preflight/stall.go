@@ -18,16 +18,36 @@ func isDeadlock(of rehearsal.Endings, stalls int) bool {
 	return stalls > 0 && !of.Finishes && rare*(of.Runs-stalls) <= of.Runs
 }
 
-func isStall(n rehearsal.Note) bool { return n.Kind <= rehearsal.NoReplacement }
-
 func (r reading) hasDoubtfulStall() bool {
-	return slices.ContainsFunc(r.seen.Notes, func(n rehearsal.Note) bool { return isStall(n) && r.doubtAbout(n, true) != "" })
+	return slices.ContainsFunc(r.seen.Notes, func(n rehearsal.Note) bool { return n.Kind.IsStall() && r.doubtAbout(n, true) != "" })
 }
 
 func (r reading) stall(note rehearsal.Note) finding.Problem {
 	// Different PDBs may stall the drain in different runs.
 	mostly := isDeadlock(r.seen.Endings, r.seen.Stalls)
 	always := isDeadlock(r.seen.Endings, note.Runs) || (mostly && !r.hasDoubtfulStall()) || r.endsPlan
+	problem := r.describeStall(note)
+	if doubt := r.doubtAbout(note, always); doubt != "" {
+		problem.Outcome, problem.Summary = finding.AtRisk, problem.Summary+doubt
+	} else if !mostly {
+		problem.Summary += fmt.Sprintf(" The drain hung here in %d of the %d rehearsals that had not hung at an earlier node.", r.seen.Reached.Stalls, r.seen.Reached.Runs)
+	} else if r.seen.Stalls < r.played.Runs {
+		problem.Summary += fmt.Sprintf(" The drain hung in %d of %d rehearsals, and finished only with unusual timing.", r.seen.Stalls, r.played.Runs)
+	}
+	return problem
+}
+
+// stallNextTime does not count toward the outcome, since this drain finishes.
+func (r reading) stallNextTime(note rehearsal.Note) finding.Problem {
+	problem := r.describeStall(note)
+	problem.Outcome, problem.Cause = finding.WouldDrain, finding.NextDrain
+	problem.Summary = fmt.Sprintf("A second drain after this one hung in %d of %d rehearsals, because of where the first left the pods. %s",
+		note.Runs, r.played.SecondRuns, problem.Summary)
+	return problem
+}
+
+// describeStall takes it to be certain.
+func (r reading) describeStall(note rehearsal.Note) finding.Problem {
 	problem, b := finding.Problem{Outcome: finding.WouldDeadlock, Cause: finding.NoPlacement, Root: podRoot(note.Pod)}, &advice.Builder{}
 	waiter := "A live migration"
 	if note.PDB != nil {
@@ -45,13 +65,6 @@ func (r reading) stall(note rehearsal.Note) finding.Problem {
 	default:
 		problem.Cause = finding.NoReplacement
 		problem.Summary = fmt.Sprintf("%s would wait for an evicted pod that nothing creates again, or whose replacement does not become Ready.", waiter)
-	}
-	if doubt := r.doubtAbout(note, always); doubt != "" {
-		problem.Outcome, problem.Summary = finding.AtRisk, problem.Summary+doubt
-	} else if !mostly {
-		problem.Summary += fmt.Sprintf(" The drain hung here in %d of the %d rehearsals that had not hung at an earlier node.", r.seen.Reached.Stalls, r.seen.Reached.Runs)
-	} else if r.seen.Stalls < r.played.Runs {
-		problem.Summary += fmt.Sprintf(" The drain hung in %d of %d rehearsals, and finished only with unusual timing.", r.seen.Stalls, r.played.Runs)
 	}
 	switch {
 	case refused != nil:
@@ -72,20 +85,4 @@ func (r reading) stall(note rehearsal.Note) finding.Problem {
 	}
 	problem.Steps = b.Build().Steps
 	return problem
-}
-
-// leavesBlocked is a drain that finishes, and makes the node's next one hang.
-func (r reading) leavesBlocked(note rehearsal.Note) finding.Problem {
-	if slices.ContainsFunc(r.seen.Notes, func(n rehearsal.Note) bool { return isStall(n) && n.PDB == note.PDB }) {
-		return finding.Problem{}
-	}
-	b := &advice.Builder{}
-	b.SafeStep("Make room for all its Pending pods, or scale it down, before the drain. The events say why they have no node.", advice.KubectlOn("describe", "pod", note.Pod.Key()))
-	b.DisruptiveStep(fmt.Sprintf("If its owner agrees, relax the PDB for the maintenance, and restore it afterwards. The application may then stay at %s.",
-		advice.Count(note.PDB.Healthy, "healthy pod")), eviction.Relax(note.PDB, note.PDB.Healthy))
-	return finding.Problem{
-		Outcome: finding.AtRisk, Cause: finding.PDBWaiting, Root: pdbRoot(note.PDB), Steps: b.Build().Steps,
-		Summary: fmt.Sprintf("PodDisruptionBudget %s allows no eviction, and %s has Pending pods. The drain may make room for some of them here, and a second drain of this node would then hang.",
-			note.PDB, nameOf(note.Pod)),
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/teardown-exporter/teardown-exporter/internal/model/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/preflight/rehearsal"
 	"github.com/teardown-exporter/teardown-exporter/internal/testing/fixture"
 	"github.com/teardown-exporter/teardown-exporter/internal/testing/stories"
 )
@@ -25,8 +26,7 @@ func TestAPDBOfPendingPods(t *testing.T) {
 	}
 	expect(t, Request{}, map[string]expectation{
 		"one gets the node before its turn": {waiting(1, "Job/report", "DaemonSet/agent"), "at_risk", "PodDisruptionBudget shop/db would wait"},
-		"one gets the node when it is back": {waiting(1, "ReplicaSet/web", "DaemonSet/agent"), "at_risk", "a second drain of this node would then hang"},
-		"after the printed fix":             {waiting(0, "ReplicaSet/web", "DaemonSet/agent"), "drains", ""},
+		"one gets the node when it is back": {waiting(1, "ReplicaSet/web", "DaemonSet/agent"), "drains", "A second drain after this one hung"},
 		"none gets a node":                  {waiting(1, "DaemonSet/agent", "DaemonSet/agent"), "drains", ""},
 		"both get one":                      {waiting(1, "Job/report", "Job/report"), "drains", ""},
 	})
@@ -46,5 +46,31 @@ func TestAPlanThatHangsAtOneNodeOrAnother(t *testing.T) {
 	const autoscaled = `metadata: {annotations: {cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"}}`
 	if got := rehearse(t, race(autoscaled), Request{}).Plan.Outcome; got != finding.AtRisk {
 		t.Errorf("got %s in a pool that may grow", got)
+	}
+}
+
+// The first drain leaves all three pods on n1. In the second, web may take the room that db needs on n2.
+func TestASecondDrain(t *testing.T) {
+	cpu := func(amount string) fixture.PodOption { return spec("containers: [{" + requests("cpu: "+amount) + "}]") }
+	node := func(pdb string, healthy int, request Request) finding.NodePreflight {
+		c := pool("status: {allocatable: {cpu: 1750m}}", "status: {allocatable: {cpu: 1050m}}").
+			Pod("shop", "web", fixture.On("n1"), fixture.OwnedBy("ReplicaSet/web"), cpu("700m"))
+		stories.WithDBPod(c, "db-0", fixture.On("n1"), cpu("450m"))
+		stories.WithDBPod(c, "db-1", fixture.On("n2"), cpu("450m"))
+		return rehearse(t, stories.WithPDB(c, "db", pdb, stories.PDBStatus(healthy, 2, 2)), request).Nodes[0]
+	}
+	n := node("maxUnavailable: 1", 1, Request{})
+	last := n.Problems[len(n.Problems)-1]
+	if n.Outcome != finding.WouldOutage || last.Cause != finding.NextDrain || last.Outcome != finding.WouldDrain || last.Root != "pdb/shop/db" ||
+		!strings.Contains(fmt.Sprint(last.Steps), `"maxUnavailable":2`) {
+		t.Errorf("got %s, want an outage, and a fix for the next drain: %v", n.Outcome, n.Problems)
+	}
+	for name, n := range map[string]finding.NodePreflight{
+		"after the fix": node("maxUnavailable: 2", 0, Request{}),
+		"with a surge":  node("maxUnavailable: 1", 1, Request{Options: rehearsal.Options{Surge: 1}}),
+	} {
+		if strings.Contains(fmt.Sprint(n.Problems), string(finding.NextDrain)) {
+			t.Errorf("%s: %v", name, n.Problems)
+		}
 	}
 }

@@ -176,6 +176,8 @@ const (
 	// QuotaRefuses and PodSecurityRefuses are replacements that the API server does not admit.
 	QuotaRefuses       Cause = "quota_refuses"
 	PodSecurityRefuses Cause = "pod_security_refuses"
+	// NextDrain is a PDB that lets this drain finish, and may stop a second one.
+	NextDrain Cause = "next_drain"
 	// JobFails is a Job that has no retry left for an evicted pod.
 	JobFails Cause = "job_fails"
 )

@@ -53,7 +53,7 @@ func (p *Preflight) Tables() *Tables {
 		shown[c.ConcernID] = true
 		switch {
 		case c.Impact == finding.Slows:
-		case c.Outcome != finding.WouldDrain:
+		case c.Outcome != finding.WouldDrain, c.Cause == finding.NextDrain:
 			row := t.add(c, p.ownersOf(c), whatGoesWrong(c))
 			t.Problems = append(t.Problems, row)
 			row.Number = len(t.Problems)
@@ -152,6 +152,8 @@ func (r *PlanRow) Verdict() string {
 	switch {
 	case r.Accepted:
 		return string(r.Outcome) + ", accepted"
+	case r.Cause == finding.NextDrain:
+		return "not this time"
 	case r.Outcome == finding.WouldDrain:
 		return ""
 	}

@@ -55,7 +55,6 @@ func (r *run) play(ended func(wave int, d *drain) bool) {
 			}
 		}
 	}
-	r.noteClosedPDBs()
 }
 
 // playWave drains each blocked node alone, as if it had been freed, and then the others together.

@@ -16,6 +16,8 @@ type notes struct {
 	needs map[*cluster.PDB]int32
 	// relaxes is true if only the needs are wanted.
 	relaxes bool
+	// twice is true if each run drains all nodes twice, and only the second time is noted.
+	twice bool
 }
 
 func (r *run) takesNotes() bool { return r.notes != nil && !r.notes.relaxes }
@@ -149,27 +151,6 @@ func (r *run) noteOutages(wave []*drain) {
 		case d.backAt <= r.now:
 			d.ending = max(d.ending, outage)
 			describeRefused(r.note(p.from, OverQuota, p), p)
-		}
-	}
-}
-
-// noteClosedPDBs is called after the last drain. It finds the Pending pods that got a node, and that their PDB would now keep there.
-func (r *run) noteClosedPDBs() {
-	if !r.takesNotes() || !r.lucky {
-		return
-	}
-	r.settle()
-	for len(r.events) > 0 {
-		r.advance(r.nextEvent(never))
-		r.settle()
-	}
-	for _, first := range r.unsettled {
-		p := r.pods[first.latest]
-		if first.initial.phase != pending || p.phase != ready || p.pdb == nil || p.pdb.record.Allowed > 0 || p.pdb.freed || p.pdb.allows(p) {
-			continue
-		}
-		if place := r.order[p.Node.ID]; place > 0 {
-			r.note(r.targets[place-1], LeavesBlocked, p)
 		}
 	}
 }

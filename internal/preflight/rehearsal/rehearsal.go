@@ -80,9 +80,10 @@ const (
 	ManyVolumes
 	// LosesPV is a pod with a local PV on a node that a surge replaces.
 	LosesPV
-	// LeavesBlocked is a Pending pod that gets the node, although its PDB allows no eviction.
-	LeavesBlocked
 )
+
+// IsStall is true of the kinds with which a drain does not finish.
+func (k Kind) IsStall() bool { return k <= NoReplacement }
 
 // Note is something that happened to a workload during a node's drain, in at least one run.
 type Note struct {
@@ -127,6 +128,8 @@ type Node struct {
 	Slowest *cluster.Pod
 	Paced   bool
 	Notes   []Note
+	// NextTime are the stalls of a second drain that follows this plan. They are looked for only if the plan has none.
+	NextTime []Note
 }
 
 // Cost is the time of the drains in which a workload's pod was the last to leave.
@@ -137,7 +140,8 @@ type Cost struct {
 
 // Result is what the runs show of the plan.
 type Result struct {
-	Runs int
+	// Runs counts those of the plan, and SecondRuns those of a second drain.
+	Runs, SecondRuns int
 	// Nodes are in the order of the input.
 	Nodes           []Node
 	Expected, Worst int
@@ -188,7 +192,12 @@ func (m Rehearsal) Play(ctx context.Context) (*Result, error) {
 		alone = m.playWith(m.newNotes(), probes, 1, nil).nodes
 	}
 	result.MaxParallel = m.maxParallel(alone, probes)
-	m.relax(result.Needs, probes, min(probes, mostRounds, max(podsInAllRuns/(probes*pods), 2)))
+	twice := len(result.Needs) == 0 && m.Surge == 0 && !slices.ContainsFunc(m.targets, func(t *target) bool { return t.blocked })
+	if twice {
+		result.SecondRuns = min(podsInAllProbes/pods, mostRuns)
+		m.playSecondDrain(result)
+	}
+	m.relax(result.Needs, twice, probes, min(probes, mostRounds, max(podsInAllRuns/(probes*pods), 2)))
 	return result, ctx.Err()
 }
 
@@ -200,6 +209,9 @@ func (m *model) newNotes() *notes {
 func (m *model) playWith(n *notes, runs, parallel int, each func(r *run, wave int, d *drain)) *notes {
 	for number := range runs {
 		r := m.newRun(number, parallel, n)
+		if n.twice {
+			r.playFirstDrain()
+		}
 		r.play(func(wave int, d *drain) bool {
 			n.nodes[m.order[d.ID]-1].count(d)
 			if each != nil {

@@ -9,7 +9,7 @@ import (
 // relax lowers the needs further until nothing stalls, since a node that now drains moves pods to the nodes after it.
 // A run lowers a need as soon as it stalls, and goes on. So one run follows a whole chain of stalls, and later rounds only add guesses.
 // It stops once a whole round lowers none of the needs that it was given, since only those are printed.
-func (m *model) relax(needs map[*cluster.PDB]int32, runs, rounds int) {
+func (m *model) relax(needs map[*cluster.PDB]int32, twice bool, runs, rounds int) {
 	given := maps.Clone(needs)
 	for range rounds {
 		for record, healthy := range needs {
@@ -19,7 +19,7 @@ func (m *model) relax(needs map[*cluster.PDB]int32, runs, rounds int) {
 			return
 		}
 		n := m.newNotes()
-		n.relaxes = true
+		n.relaxes, n.twice = true, twice
 		m.playWith(n, runs, m.Parallel, nil)
 		settled := true
 		for record, healthy := range n.needs {
