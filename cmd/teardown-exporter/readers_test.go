@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/teardown-exporter/teardown-exporter/internal/model/catalog"
 	"github.com/teardown-exporter/teardown-exporter/internal/model/cluster"
 	"github.com/teardown-exporter/teardown-exporter/internal/output/evidence"
 	"github.com/teardown-exporter/teardown-exporter/internal/testing/fixture"
@@ -19,7 +20,7 @@ func BenchmarkReaders(b *testing.B) {
 	for _, name := range cluster.Collectors {
 		flags.collectors[name] = new(true)
 	}
-	e, err := newExporter(&globals{logger: slog.New(slog.DiscardHandler)}, flags, func() time.Time { return fixture.Now })
+	e, err := newExporter(&globals{logger: slog.New(slog.DiscardHandler), catalog: catalog.Builtin()}, flags, func() time.Time { return fixture.Now })
 	if err != nil {
 		b.Fatal(err)
 	}

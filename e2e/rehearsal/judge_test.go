@@ -64,6 +64,9 @@ func (w *world) tryPool(p *pool) (t trial, err error) {
 		}
 		t.drains += end - start
 	}
+	if t.Plan.Outcome == finding.WouldDeadlock && !t.hung {
+		return t, fmt.Errorf("pool %s was predicted as a deadlock, and finished", p.name)
+	}
 	return t, nil
 }
 

@@ -84,7 +84,12 @@ func (d *prediction) addRehearsal(plan *finding.Plan, nodes []*nodeResult, playe
 	for _, cost := range played.Costs[:min(len(played.Costs), mostCosts)] {
 		plan.Slowest = append(plan.Slowest, finding.WorkloadTime{Namespace: cost.Pod.Namespace(), Workload: workloadOf(cost.Pod), Seconds: cost.Seconds})
 	}
-	for _, r := range d.readings(nodes, played) {
+	readings := d.readings(nodes, played)
+	// Different nodes may hang in different runs.
+	if isDeadlock(played.Endings, played.Stalls) && !slices.ContainsFunc(readings, reading.hasDoubtfulStall) {
+		plan.Outcome = finding.WouldDeadlock
+	}
+	for _, r := range readings {
 		r.result.StartSeconds = r.seen.Start
 		r.result.ExpectedSeconds = r.seen.Expected
 		r.result.WorstSeconds = r.seen.Worst
@@ -107,12 +112,9 @@ func (d *prediction) addDeadlocks(nodes []*nodeResult, played *rehearsal.Result)
 func (d *prediction) readings(nodes []*nodeResult, played *rehearsal.Result) []reading {
 	autoscaler := d.hasAutoscalersPod()
 	readings := make([]reading, len(nodes))
-	doubted := false
 	for i, result := range nodes {
 		autoscaled := (autoscaler || drainer.IsKarpenters(result.node)) && !isControlPlane(result.node)
 		readings[i] = reading{prediction: d, result: result, seen: played.Nodes[i], played: played, autoscaled: autoscaled}
-		doubted = doubted || readings[i].hasDoubtfulStall()
-		readings[i].endsPlan = !doubted && isDeadlock(played.Nodes[i].Reached, played.Nodes[i].Reached.Stalls)
 	}
 	return readings
 }
@@ -144,8 +146,6 @@ type reading struct {
 	seen       rehearsal.Node
 	played     *rehearsal.Result
 	autoscaled bool
-	// endsPlan is true if the runs that get this far hang here, and nothing casts doubt on this stall or an earlier one.
-	endsPlan bool
 }
 
 func (r reading) addNotes() {
@@ -178,6 +178,8 @@ func (r reading) problemOf(note rehearsal.Note) finding.Problem {
 		return r.trapped(note)
 	case rehearsal.OverQuota:
 		return r.overQuota(note)
+	case rehearsal.Unevictable:
+		return r.unevictable(note.Pod)
 	case rehearsal.Unmodelled:
 		problem.Summary = fmt.Sprintf("%s uses %s, which the rehearsal does not model. Its replacement may have nowhere to run.", name, note.Detail)
 	case rehearsal.ManyVolumes:

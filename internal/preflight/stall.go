@@ -6,6 +6,7 @@ import (
 
 	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/advice"
 	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/eviction"
+	"github.com/teardown-exporter/teardown-exporter/internal/model/cluster"
 	"github.com/teardown-exporter/teardown-exporter/internal/model/finding"
 	"github.com/teardown-exporter/teardown-exporter/internal/preflight/rehearsal"
 )
@@ -24,13 +25,10 @@ func (r reading) hasDoubtfulStall() bool {
 
 func (r reading) stall(note rehearsal.Note) finding.Problem {
 	// Different PDBs may stall the drain in different runs.
-	mostly := isDeadlock(r.seen.Endings, r.seen.Stalls)
-	always := isDeadlock(r.seen.Endings, note.Runs) || (mostly && !r.hasDoubtfulStall()) || r.endsPlan
+	always := isDeadlock(r.seen.Endings, note.Runs) || (isDeadlock(r.seen.Endings, r.seen.Stalls) && !r.hasDoubtfulStall())
 	problem := r.describeStall(note)
 	if doubt := r.doubtAbout(note, always); doubt != "" {
 		problem.Outcome, problem.Summary = finding.AtRisk, problem.Summary+doubt
-	} else if !mostly {
-		problem.Summary += fmt.Sprintf(" The drain hung here in %d of the %d rehearsals that had not hung at an earlier node.", r.seen.Reached.Stalls, r.seen.Reached.Runs)
 	} else if r.seen.Stalls < r.played.Runs {
 		problem.Summary += fmt.Sprintf(" The drain hung in %d of %d rehearsals, and finished only with unusual timing.", r.seen.Stalls, r.played.Runs)
 	}
@@ -41,8 +39,10 @@ func (r reading) stall(note rehearsal.Note) finding.Problem {
 func (r reading) stallNextTime(note rehearsal.Note) finding.Problem {
 	problem := r.describeStall(note)
 	problem.Outcome, problem.Cause = finding.WouldDrain, finding.NextDrain
-	problem.Summary = fmt.Sprintf("A second drain after this one hung in %d of %d rehearsals, because of where the first left the pods. %s",
-		note.Runs, r.played.SecondRuns, problem.Summary)
+	problem.Summary = fmt.Sprintf("A second drain after this one hung in %d of %d rehearsals, because of where the first left the pods. %s%s",
+		note.Runs, r.played.SecondRuns, problem.Summary, r.doubtAbout(note, true))
+	first := finding.Step{Text: "This drain needs no change. Run preflight again before the next one. The steps below are only for that one.", Risk: finding.RiskNone}
+	problem.Steps = slices.Insert(problem.Steps, 0, first)
 	return problem
 }
 
@@ -59,6 +59,9 @@ func (r reading) describeStall(note rehearsal.Note) finding.Problem {
 	case refused != nil:
 		problem.Cause = refused.cause
 		problem.Summary = fmt.Sprintf("%s would wait for a replacement of %s that is never created: %s", waiter, nameOf(note.Pod), refused.why)
+	case note.PDB != nil && note.PDB.Desired >= note.PDB.Expected && !note.Pod.Ready:
+		problem.Cause = finding.PDBImpossible
+		problem.Summary = fmt.Sprintf("%s allows no eviction even when all its pods are healthy. It would keep a pod of %s that becomes Ready on this node.", waiter, nameOf(note.Pod))
 	case note.Unplaced != nil:
 		problem.Summary = fmt.Sprintf("%s would wait for a replacement of %s that has nowhere to run: %s.", waiter, nameOf(note.Unplaced), note.Detail)
 		r.offerNode(b, note)
@@ -85,4 +88,18 @@ func (r reading) describeStall(note rehearsal.Note) finding.Problem {
 	}
 	problem.Steps = b.Build().Steps
 	return problem
+}
+
+// unevictable is a Pending pod, whose eviction no PDB refuses yet.
+func (r reading) unevictable(p *cluster.Pod) finding.Problem {
+	pdbs := r.Evictions.PDBsOf(p)
+	cause, why, fix := finding.PDBOverlap, "several PDBs cover it", "Change their selectors, so that only one PDB covers it."
+	if len(pdbs) == 1 {
+		cause, why, fix = finding.PDBSyncFailed, "its PDB cannot count its pods", "Correct the PDB. Its condition says what is wrong."
+	}
+	return finding.Problem{
+		Outcome: finding.AtRisk, Cause: cause, Root: pdbRoot(pdbs[0]),
+		Summary: fmt.Sprintf("%s has a Pending pod, and %s. If it becomes Ready on this node, its eviction is refused.", nameOf(p), why),
+		Steps:   []finding.Step{{Text: fix, Risk: finding.RiskNone, Command: advice.Kubectl("describe", "pdb", "-n", p.Namespace())}},
+	}
 }

@@ -32,6 +32,20 @@ func TestAPDBOfPendingPods(t *testing.T) {
 	})
 }
 
+// No PDB refuses the eviction of a Pending pod. That ends when it runs.
+func TestAPendingPodThatStarts(t *testing.T) {
+	pod := func(node string) *fixture.Cluster {
+		return stories.WithDBPod(pool(""), "db-0", fixture.On(node), fixture.Pending, fixture.OwnedBy("ReplicaSet/db"))
+	}
+	tight, loose := stories.PDBStatus(1, 0, 1), stories.PDBStatus(0, 0, 1)
+	expect(t, Request{}, map[string]expectation{
+		"its PDB needs it":          {stories.WithPDB(pod("n1"), "db", "minAvailable: 1", tight), "at_risk", "even when all its pods are healthy"},
+		"it has no node yet":        {stories.WithPDB(pod(""), "db", "minAvailable: 1", tight), "at_risk", "even when all its pods are healthy"},
+		"its PDB can do without it": {stories.WithPDB(pod("n1"), "db", "maxUnavailable: 1", loose), "drains", ""},
+		"it is under two such PDBs": {stories.WithPDB(stories.WithPDB(pod("n1"), "db", "maxUnavailable: 1", loose), "all", "maxUnavailable: 1", loose), "at_risk", "several PDBs"},
+	})
+}
+
 // Whichever of db and web gets the last room, one of the two nodes hangs. So the plan does, although neither node always does.
 func TestAPlanThatHangsAtOneNodeOrAnother(t *testing.T) {
 	race := func(secondNode string) *fixture.Cluster {
@@ -39,9 +53,8 @@ func TestAPlanThatHangsAtOneNodeOrAnother(t *testing.T) {
 			Pod("shop", "web", fixture.On("n1"), fixture.OwnedBy("StatefulSet/web"), spec("containers: [{"+requests("cpu: 1500m")+"}]"))
 	}
 	answer := rehearse(t, race(""), Request{})
-	if first, second := answer.Nodes[0], answer.Nodes[1]; first.Outcome != finding.AtRisk || answer.Plan.Outcome != finding.WouldDeadlock ||
-		!strings.Contains(fmt.Sprint(second.Problems), "had not hung at an earlier node") {
-		t.Errorf("got %s, want a deadlock at the second node: %v", answer.Plan.Outcome, answer.Nodes)
+	if answer.Nodes[0].Outcome != finding.AtRisk || answer.Nodes[1].Outcome != finding.AtRisk || answer.Plan.Outcome != finding.WouldDeadlock {
+		t.Errorf("got %s, want a deadlock of two nodes that are at risk: %v", answer.Plan.Outcome, answer.Nodes)
 	}
 	const autoscaled = `metadata: {annotations: {cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"}}`
 	if got := rehearse(t, race(autoscaled), Request{}).Plan.Outcome; got != finding.AtRisk {

@@ -41,5 +41,9 @@ func (c *Comparison) Outcome() Forecast {
 	for i := range c.Nodes {
 		outcome = outcome.Worse(c.Nodes[i].Outcome)
 	}
+	if outcome == AtRisk && c.After.Outcome == WouldDeadlock && !c.Before.Outcome.Fails() {
+		// The new risks together hang every rehearsal.
+		return WouldDeadlock
+	}
 	return outcome
 }

@@ -12,13 +12,15 @@ type Impact string
 const (
 	// Blocks keeps a drain from finishing, or may.
 	Blocks Impact = "blocks"
+	// BlocksLater may keep a second drain from finishing.
+	BlocksLater Impact = "later"
 	// GoesDown is a workload that goes down or loses data, or may.
 	GoesDown Impact = "down"
 	// Slows only costs time.
 	Slows Impact = "slows"
 )
 
-var impacts = []Impact{Blocks, GoesDown, Slows}
+var impacts = []Impact{Blocks, BlocksLater, GoesDown, Slows}
 
 // ConcernID tells a concern from the others of its plan. It has no outcome, and names a pod or a node only if that is
 // the thing to fix. So two plans of one cluster can be compared by it.
@@ -70,6 +72,9 @@ func (e Effect) ID() ConcernID { return ConcernID{WorkloadRoot(e.Namespace, e.Wo
 var leavesUnreplaced = []Cause{NoPlacement, JobFails, QuotaRefuses, PodSecurityRefuses, PolicyRefuses}
 
 func (p Problem) impact() Impact {
+	if p.Cause == NextDrain {
+		return BlocksLater
+	}
 	if p.Outcome == WouldOutage || (slices.Contains(leavesUnreplaced, p.Cause) && p.Root == WorkloadRoot(p.Namespace, p.Workload)) {
 		return GoesDown
 	}
@@ -176,5 +181,5 @@ func OutcomeOf(problems []Problem) Forecast {
 
 // CanBeAccepted is false of what is certain to hang or was not checked. Nor is the fault of a node or a webhook its victims' to accept.
 func (p Problem) CanBeAccepted() bool {
-	return (p.Outcome == AtRisk || p.Outcome == WouldOutage) && p.Root.Type() != RootNode && p.Root.Type() != RootWebhook
+	return (p.Outcome == AtRisk || p.Outcome == WouldOutage || p.Cause == NextDrain) && p.Root.Type() != RootNode && p.Root.Type() != RootWebhook
 }

@@ -86,7 +86,7 @@ func (p *Preflight) partHeadline() string {
 	case down > 0:
 		answer = "it would have an outage during the drain of " + of(down) + "."
 	default:
-		answer = "its pods would hold up no drain."
+		answer = "its pods would hold up no node."
 	}
 	return "For " + who + ": " + answer + p.acceptedNote()
 }

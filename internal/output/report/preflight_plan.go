@@ -35,6 +35,8 @@ func (p *Preflight) Headline() string {
 	switch blocked, risky, down := p.Blocked(), p.Count(finding.AtRisk), p.Count(finding.WouldOutage); {
 	case blocked > 0:
 		answer = p.some(blocked) + " would not drain now."
+	case p.Plan.Outcome == finding.WouldDeadlock:
+		answer = "The plan would not finish: one node or another would hang."
 	case risky > 0:
 		answer = p.some(risky) + " may not drain, or not without an outage."
 	case down > 0:

@@ -53,7 +53,7 @@ func (p *Preflight) Tables() *Tables {
 		shown[c.ConcernID] = true
 		switch {
 		case c.Impact == finding.Slows:
-		case c.Outcome != finding.WouldDrain, c.Cause == finding.NextDrain:
+		case c.Outcome != finding.WouldDrain, c.Impact == finding.BlocksLater:
 			row := t.add(c, p.ownersOf(c), whatGoesWrong(c))
 			t.Problems = append(t.Problems, row)
 			row.Number = len(t.Problems)
@@ -72,10 +72,10 @@ func (p *Preflight) Tables() *Tables {
 func (t *Tables) add(c *finding.Concern, owner, what string) *PlanRow {
 	row := &PlanRow{Concern: c, Workload: workloadCell(c), Owner: owner, What: what, Nodes: c.Nodes}
 	t.HasOwners = t.HasOwners || owner != ""
-	if c.Impact == finding.Blocks {
-		t.Blocks = append(t.Blocks, row)
-	} else {
+	if c.Impact == finding.GoesDown {
 		t.Down = append(t.Down, row)
+	} else {
+		t.Blocks = append(t.Blocks, row)
 	}
 	return row
 }
@@ -150,10 +150,12 @@ func ownerName(labels map[string]string) string {
 // Verdict is the row's outcome. An effect has none.
 func (r *PlanRow) Verdict() string {
 	switch {
+	case r.Impact == finding.BlocksLater && r.Accepted:
+		return "accepted"
+	case r.Impact == finding.BlocksLater:
+		return "not this time"
 	case r.Accepted:
 		return string(r.Outcome) + ", accepted"
-	case r.Cause == finding.NextDrain:
-		return "not this time"
 	case r.Outcome == finding.WouldDrain:
 		return ""
 	}

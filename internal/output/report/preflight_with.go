@@ -66,6 +66,8 @@ func (c *PreflightWith) Headline() string {
 	switch blocked, risky, down := worse.Blocked(), worse.Count(finding.AtRisk), worse.Count(finding.WouldOutage); {
 	case blocked > 0:
 		answer = "The change would keep " + c.some(blocked) + " from draining."
+	case c.Outcome().Fails():
+		answer = "With the change, one node or another would hang."
 	case risky > 0:
 		answer = "With the change, " + c.some(risky) + " may not drain, or not without an outage."
 	case down > 0:

@@ -44,11 +44,13 @@ func newModel(in Input) *model {
 	}
 	for _, b := range m.pdbs {
 		b.healthy = b.record.Healthy
-		// A PDB that allows nothing blocks its nodes now, or its operator opens it. They are rehearsed as if that had happened.
-		// One that has no pod there blocks nothing yet, and still may once a pod arrives.
-		if !b.migration && (b.inPlan || b.operator != nil) {
-			b.freed = b.record.Allowed <= 0
-			b.desired = max(min(b.desired, b.healthy-1), 0)
+		if b.operator != nil {
+			b.free()
+		}
+	}
+	for _, p := range m.pods {
+		if b := p.pdb; b != nil && !b.migration && p.Node != nil && m.order[p.Node.ID] > 0 && p.phase != terminating && !b.allows(p) {
+			b.free()
 		}
 	}
 	for _, n := range m.place.Nodes {
@@ -75,9 +77,6 @@ func (m *model) addNamespace(namespace string, nodes map[string]*placement.Node)
 		}
 		last = r
 		r.charges = m.chargesOf(quotas, record)
-		if r.pdb != nil && node != nil && m.order[node.ID] > 0 {
-			r.pdb.inPlan = true
-		}
 		r.workload.replicas, r.workload.wasReady = append(r.workload.replicas, r), r.workload.wasReady || record.Ready
 		p := m.addPod(&r.original, r, r.original.Class)
 		if p.initial = (state{phaseOf(record), node}); p.initial.phase != ready || r.workload.kind == "Job" {
@@ -105,7 +104,9 @@ func (m *model) newReplica(record *cluster.Pod, workloads map[string]*workload, 
 		workloads[name] = m.workloads.next()
 		*workloads[name] = workload{id: int32(len(m.pods)), kind: kind, modelled: IsBuiltIn(kind) || operator != nil} //nolint:gosec // A count of pods.
 	}
-	r := replica{record: record, workload: workloads[name], pdb: m.pdbOf(record), fixed: drainer.SkippedByKubectl(record)}
+	pdbs := m.PDBsOf(record)
+	r := replica{record: record, workload: workloads[name], pdb: m.pdbOf(pdbs), fixed: drainer.SkippedByKubectl(record)}
+	r.unevictable = record.Phase == cluster.Pending && (len(pdbs) > 1 || (len(pdbs) == 1 && pdbs[0].SyncError != ""))
 	r.original.Class = m.place.ClassOf(record)
 	r.replacedAtOnce = r.workload.kind == "ReplicaSet" || r.workload.kind == "ReplicationController"
 	r.ailing = !record.Ready && !record.Deleting()
@@ -149,9 +150,8 @@ func phaseOf(p *cluster.Pod) phase {
 	return unready
 }
 
-// pdbOf returns nil for a pod under several PDBs, or under one that counts no pods. Its node is blocked anyway.
-func (m *model) pdbOf(p *cluster.Pod) *pdb {
-	records := m.PDBsOf(p)
+// pdbOf takes a pod's PDBs. It returns nil for several, or for one that counts no pods. Such a pod blocks its node once it runs.
+func (m *model) pdbOf(records []*cluster.PDB) *pdb {
 	if len(records) != 1 || records[0].Stale || records[0].SyncError != "" || records[0].Expected == 0 {
 		return nil
 	}

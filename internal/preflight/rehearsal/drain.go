@@ -48,7 +48,6 @@ const never = math.MaxInt
 func (r *run) play(ended func(wave int, d *drain) bool) {
 	for start := 0; start < len(r.targets) && r.unwanted() == nil; start += r.parallel {
 		r.next = min(start+r.parallel, len(r.targets))
-		r.hungBefore = r.hung
 		for _, d := range r.playWave(r.targets[start:r.next]) {
 			if !ended(start/r.parallel, d) {
 				return

@@ -96,8 +96,10 @@ type replica struct {
 	perNode, refused bool
 	// migrates is true if its replacement is created first. It then has a pdb of its own, which needs one healthy pod.
 	migrates bool
-	// ailing is true if the real pod is neither Ready nor being deleted, so that its successors may never be Ready.
+	// ailing is true if the real pod is neither Ready nor being deleted, so that it and its successors may never be Ready.
 	ailing bool
+	// unevictable is true of a Pending pod whose PDBs will refuse its eviction once it runs, however many pods are healthy.
+	unevictable bool
 	// touched is true if the current run has changed it.
 	touched bool
 	record  *cluster.Pod
@@ -127,17 +129,26 @@ type pdb struct {
 	operator *catalog.OperatorPDB
 	// migration is true if it only stands for the wait of a live migration.
 	migration bool
-	// inPlan is true if it has a pod on a node of the plan.
-	inPlan bool
-	// freed is true if it allows nothing now, and is rehearsed as if that had been fixed.
+	// freed is true if it blocks a node of the plan now, or its operator holds it. It is rehearsed as if that had been fixed.
 	freed bool
 }
 
 func (b *pdb) allows(p *pod) bool {
-	if p.phase != ready && (b.record.EvictsUnhealthy || b.freed || (b.healthy >= b.desired && b.desired > 0) || (p.replaces == nil && p.record.Phase == cluster.Pending)) {
+	if p.phase != ready && (b.record.EvictsUnhealthy || b.freed || (b.healthy >= b.desired && b.desired > 0) || p.isStillPending()) {
 		return true
 	}
 	return b.healthy > b.desired
+}
+
+// isStillPending is for a pod that is not Ready. A successor that never starts is taken to stop in the phase of the real pod.
+func (p *pod) isStillPending() bool {
+	return (p.replaces == nil || p.phase == unready) && p.record.Phase == cluster.Pending
+}
+
+// free lets one pod go at a time.
+func (b *pdb) free() {
+	b.freed = b.record.Allowed <= 0
+	b.desired = max(min(b.desired, b.healthy-1), 0)
 }
 
 // newPod makes one that lasts until the model is restored.

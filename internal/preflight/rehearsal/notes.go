@@ -16,8 +16,10 @@ type notes struct {
 	needs map[*cluster.PDB]int32
 	// relaxes is true if only the needs are wanted.
 	relaxes bool
-	// twice is true if each run drains all nodes twice, and only the second time is noted.
-	twice bool
+	plan    Endings
+	// second takes the notes of a second drain, which the first secondRuns runs go on to.
+	second     *notes
+	secondRuns int
 }
 
 func (r *run) takesNotes() bool { return r.notes != nil && !r.notes.relaxes }
@@ -75,6 +77,9 @@ func (p *pod) unmodelled() string {
 }
 
 func (r *run) noteEvicted(p *pod, t *target) {
+	if p.unevictable && p.phase == ready {
+		r.note(t, Unevictable, p)
+	}
 	// A pod that only moved here is a doubt for its own node already. Here it matters only if a PDB could wait for it.
 	if !r.takesNotes() || !p.replaced || (p.replaces != nil && p.pdb == nil) {
 		return
@@ -170,22 +175,19 @@ func describeRefused(n *Note, p *pod) {
 	}
 }
 
-func (e *Endings) count(d *drain) {
+func (e *Endings) count(r *run, stalled bool) {
 	e.Runs++
-	switch d.ending {
-	case stalled:
+	if stalled {
 		e.Stalls++
-	case outage:
-		e.Outages++
 	}
-	e.Finishes = e.Finishes || (d.ending != stalled && d.run.timing != random)
+	e.Finishes = e.Finishes || (!stalled && r.timing != random)
 }
 
 // count adds how one run's drain ended.
 func (n *Node) count(d *drain) {
-	n.Endings.count(d)
-	if !d.run.hungBefore {
-		n.Reached.count(d)
+	n.Endings.count(d.run, d.ending == stalled)
+	if d.ending == outage {
+		n.Outages++
 	}
 	switch {
 	case d.isLate():

@@ -80,6 +80,8 @@ const (
 	ManyVolumes
 	// LosesPV is a pod with a local PV on a node that a surge replaces.
 	LosesPV
+	// Unevictable is a Pending pod that becomes Ready on the node, under several PDBs or under one that cannot count its pods.
+	Unevictable
 )
 
 // IsStall is true of the kinds with which a drain does not finish.
@@ -107,9 +109,9 @@ type Note struct {
 	Uncertain bool
 }
 
-// Endings counts how some runs ended on one node.
+// Endings counts the runs in which a node, or any node of the plan, stalled.
 type Endings struct {
-	Runs, Stalls, Outages int
+	Runs, Stalls int
 	// Finishes is true if it did not stall in some run whose pods took their expected or their worst times.
 	Finishes bool
 }
@@ -117,8 +119,8 @@ type Endings struct {
 // Node is what the runs show of one node.
 type Node struct {
 	Endings
-	// Reached has only the runs in which no earlier node had stalled.
-	Reached Endings
+	// Outages counts the runs that ended so.
+	Outages int
 	// The times are in seconds. Start is counted from the start of the plan.
 	Start, Expected, Worst int
 	// Late counts the runs that passed the drainer's limit, of those in which the scheduler chose as it is likely to.
@@ -140,8 +142,9 @@ type Cost struct {
 
 // Result is what the runs show of the plan.
 type Result struct {
-	// Runs counts those of the plan, and SecondRuns those of a second drain.
-	Runs, SecondRuns int
+	Endings
+	// SecondRuns counts those that went on to a second drain.
+	SecondRuns int
 	// Nodes are in the order of the input.
 	Nodes           []Node
 	Expected, Worst int
@@ -186,18 +189,18 @@ func (m Rehearsal) Play(ctx context.Context) (*Result, error) {
 		t.blocked, pods = m.Blocked[t.Name], pods+len(t.Pods)
 	}
 	runs, probes := min(max(podsInAllRuns/pods, 3), mostRuns), min(max(podsInAllProbes/pods, 2), mostRuns)
-	result := m.measure(runs)
+	n := m.newNotes()
+	if m.Surge == 0 && !slices.ContainsFunc(m.targets, func(t *target) bool { return t.blocked }) {
+		n.second, n.secondRuns = m.newNotes(), min(podsInAllProbes/pods, runs)
+	}
+	result := m.measure(n, runs)
+	result.addSecondDrain(n)
 	alone := result.Nodes
 	if m.Parallel > 1 {
 		alone = m.playWith(m.newNotes(), probes, 1, nil).nodes
 	}
 	result.MaxParallel = m.maxParallel(alone, probes)
-	twice := len(result.Needs) == 0 && m.Surge == 0 && !slices.ContainsFunc(m.targets, func(t *target) bool { return t.blocked })
-	if twice {
-		result.SecondRuns = min(podsInAllProbes/pods, mostRuns)
-		m.playSecondDrain(result)
-	}
-	m.relax(result.Needs, twice, probes, min(probes, mostRounds, max(podsInAllRuns/(probes*pods), 2)))
+	m.relax(result.Needs, result.SecondRuns > 0, probes, min(probes, mostRounds, max(podsInAllRuns/(probes*pods), 2)))
 	return result, ctx.Err()
 }
 
@@ -209,9 +212,6 @@ func (m *model) newNotes() *notes {
 func (m *model) playWith(n *notes, runs, parallel int, each func(r *run, wave int, d *drain)) *notes {
 	for number := range runs {
 		r := m.newRun(number, parallel, n)
-		if n.twice {
-			r.playFirstDrain()
-		}
 		r.play(func(wave int, d *drain) bool {
 			n.nodes[m.order[d.ID]-1].count(d)
 			if each != nil {
@@ -219,13 +219,17 @@ func (m *model) playWith(n *notes, runs, parallel int, each func(r *run, wave in
 			}
 			return true
 		})
+		n.plan.count(r, r.hung)
+		if number < n.secondRuns && (n.plan.Stalls == 0 || n.relaxes) {
+			r.playSecondDrain()
+		}
 	}
 	return n
 }
 
 // measure plays the plan as it was asked for. An expected time is the mean of the likely runs, and a worst time the longest of any.
-func (m *model) measure(runs int) *Result {
-	n, costs := m.newNotes(), map[*workload]int{}
+func (m *model) measure(n *notes, runs int) *Result {
+	costs := map[*workload]int{}
 	waves := (len(m.targets) + m.Parallel - 1) / m.Parallel
 	likelyRuns, worstWave := map[*run][]int{}, make([]int, waves)
 	m.playWith(n, runs, m.Parallel, func(r *run, wave int, d *drain) {
@@ -242,7 +246,7 @@ func (m *model) measure(runs int) *Result {
 			costs[d.last.workload] += d.took
 		}
 	})
-	result := &Result{Runs: runs, Nodes: n.nodes, Needs: n.needs}
+	result := &Result{Endings: n.plan, Nodes: n.nodes, Needs: n.needs}
 	count, downtime, sum := max(len(likelyRuns), 1), int(m.Downtime/time.Second), 0
 	for wave := range waves {
 		for i := wave * m.Parallel; i < min((wave+1)*m.Parallel, len(m.targets)); i++ {

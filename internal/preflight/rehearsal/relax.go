@@ -19,7 +19,10 @@ func (m *model) relax(needs map[*cluster.PDB]int32, twice bool, runs, rounds int
 			return
 		}
 		n := m.newNotes()
-		n.relaxes, n.twice = true, twice
+		n.relaxes = true
+		if twice {
+			n.second, n.secondRuns = n, runs
+		}
 		m.playWith(n, runs, m.Parallel, nil)
 		settled := true
 		for record, healthy := range n.needs {

@@ -21,8 +21,8 @@ type run struct {
 	clock
 	// next is the number of targets whose turn has come.
 	next int
-	// hung is true once a drain has stalled, and hungBefore if that was in an earlier wave.
-	hung, hungBefore bool
+	// hung is true once a drain has stalled.
+	hung bool
 }
 
 // scratch is the memory that each run takes over from the one before.
