@@ -41,7 +41,7 @@ func (a *adviser) finish(problem *finding.Problem) {
 func copyFixes(node *finding.NodePreflight) {
 	for i := range node.Pods {
 		pod := &node.Pods[i]
-		if pod.Fix == nil {
+		if pod.Verdict != finding.VerdictBlocked {
 			continue
 		}
 		own := func(p finding.Problem) bool {

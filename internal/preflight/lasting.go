@@ -15,6 +15,9 @@ import (
 func (a *adviser) makeLast(problem *finding.Problem, pods []*cluster.Pod) {
 	for i := range problem.Steps {
 		step := &problem.Steps[i]
+		if !advice.IsChange(step.Command) {
+			continue
+		}
 		for _, p := range pods {
 			a.scaleThroughHPA(step, p)
 			if a.nameManager(problem, step, p) {

@@ -29,12 +29,16 @@ type listing struct {
 	pod     *cluster.Pod
 }
 
+func idOf(p finding.Problem) [3]string {
+	return [3]string{string(p.Cause), string(p.Root), string(p.Outcome)}
+}
+
 // add notes a problem about a pod. The pods of one cause and root share the words of the first.
 func (r *nodeResult) add(problem finding.Problem, p *cluster.Pod) {
 	if !problem.Root.Shared() {
 		problem.Namespace, problem.Workload = p.Namespace(), p.Workload()
 	}
-	id := [3]string{string(problem.Cause), string(problem.Root), string(problem.Outcome)}
+	id := idOf(problem)
 	i, known := r.places[id]
 	if !known {
 		r.places[id] = len(r.Problems)
@@ -99,12 +103,15 @@ func (d *prediction) addObstacles(result *nodeResult, pod *finding.PodPreflight,
 	}
 	obstacles = append(obstacles, d.addPolicies(result, p)...)
 	for i, o := range obstacles {
-		b := &advice.Builder{}
-		fix, summary := o.Explain(b), sentence(o.Describe())
-		if i == 0 {
-			pod.Verdict, pod.Cause, pod.Root, pod.Summary, pod.Fix = finding.VerdictBlocked, o.Cause(), o.Root(), summary, &fix
+		problem := finding.Problem{Outcome: finding.WouldBlock, Cause: o.Cause(), Root: o.Root(), Summary: sentence(o.Describe())}
+		if _, known := result.places[idOf(problem)]; !known {
+			b := &advice.Builder{}
+			problem.Steps = b.Changes(o.Explain(b))
 		}
-		result.add(finding.Problem{Outcome: finding.WouldBlock, Cause: o.Cause(), Root: o.Root(), Summary: summary, Steps: b.Changes(fix)}, p)
+		if i == 0 {
+			pod.Verdict, pod.Cause, pod.Root, pod.Summary = finding.VerdictBlocked, problem.Cause, problem.Root, problem.Summary
+		}
+		result.add(problem, p)
 	}
 }
 

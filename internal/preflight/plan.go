@@ -59,13 +59,15 @@ func (d *prediction) nodesWhere(holds func(*cluster.Node) bool) map[string]bool 
 	return names
 }
 
-func (d *prediction) newRehearsal(options rehearsal.Options, nodes []*cluster.Node, blocked map[string]bool) rehearsal.Rehearsal {
+// newRehearsal may run beside other uses of d. It asks a prediction of its own, since each remembers its answers.
+func (d *prediction) newRehearsal(options rehearsal.Options, nodes []*cluster.Node) rehearsal.Rehearsal {
+	own := newPrediction(d.Input)
 	in := rehearsal.Input{
-		Options: options, Snapshot: d.Snapshot, Now: d.Now, Blocked: blocked, PDBsOf: d.Evictions.PDBsOf,
+		Options: options, Snapshot: d.Snapshot, Now: d.Now, PDBsOf: own.Evictions.PDBsOf,
 		Catalog:      d.Catalog,
 		Drainers:     map[string]rehearsal.Drainer{},
-		CannotCreate: d.cannotReplace,
-		Migrates:     func(p *cluster.Pod) bool { return d.machineOf(p).fate == migratesLive },
+		CannotCreate: own.cannotReplace,
+		Migrates:     func(p *cluster.Pod) bool { return own.machineOf(p).fate == migratesLive },
 		Autoscaled:   d.nodesWhere(hasAutoscalersMark),
 		UnknownRoom:  d.nodesWhere(hasUnknownRoom),
 	}

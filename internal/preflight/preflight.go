@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -31,6 +32,13 @@ type prediction struct {
 	spare map[string]map[*cluster.PDB]int32
 	// retriesUsed counts each Job's pods on the nodes that have been checked.
 	retriesUsed map[*cluster.JobRetries]int32
+}
+
+func newPrediction(in diagnose.Input) *prediction {
+	return &prediction{
+		Diagnosis: diagnose.New(in), webhooks: admission.Of(in.Snapshot, in.Now), admissions: newAdmissions(in.Snapshot),
+		spare: map[string]map[*cluster.PDB]int32{}, retriesUsed: map[*cluster.JobRetries]int32{},
+	}
 }
 
 // Kinds lists the kinds that Preflight reads. Their records need cluster.NeedPlacement.
@@ -61,10 +69,7 @@ type Request struct {
 
 // Preflight says how a rolling drain that started now would end. It stops soon after the context ends.
 func Preflight(ctx context.Context, in diagnose.Input, request Request) (*finding.Rehearsal, error) {
-	d := &prediction{
-		Diagnosis: diagnose.New(in), webhooks: admission.Of(in.Snapshot, in.Now), admissions: newAdmissions(in.Snapshot),
-		spare: map[string]map[*cluster.PDB]int32{}, retriesUsed: map[*cluster.JobRetries]int32{},
-	}
+	d := newPrediction(in)
 	for _, kind := range []*cluster.Kind{cluster.Pods, cluster.Nodes} {
 		if !d.Snapshot.Has(kind) {
 			return nil, d.missingKind(kind)
@@ -103,11 +108,12 @@ func (d *prediction) rehearse(ctx context.Context, nodes []*cluster.Node, reques
 	if len(nodes) == 0 {
 		plan.Outcome = finding.NotRehearsed
 	}
-	var model rehearsal.Rehearsal
 	blocked, results := map[string]bool{}, make([]*nodeResult, len(nodes))
+	model := sync.OnceValue(func() rehearsal.Rehearsal { return d.newRehearsal(request.Options, nodes) })
 	if lacking == "" {
-		model = d.newRehearsal(request.Options, nodes, blocked)
-		d.Evictions.HasRoom = model.HasRoom
+		// It is built while the nodes are checked.
+		go model()
+		d.Evictions.HasRoom = func(p *cluster.Pod) bool { return model().HasRoom(p) }
 	}
 	for i, node := range nodes {
 		if ctx.Err() != nil {
@@ -117,7 +123,7 @@ func (d *prediction) rehearse(ctx context.Context, nodes []*cluster.Node, reques
 		blocked[node.Name] = results[i].Outcome == finding.WouldBlock
 	}
 	if lacking == "" {
-		played, err := model.Play(ctx)
+		played, err := model().Play(ctx, blocked)
 		switch {
 		case err != nil:
 			return nil, err

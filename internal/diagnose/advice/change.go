@@ -15,7 +15,15 @@ const (
 
 // ChangesObject reports whether a command of KubectlOn changes this object's spec.
 func ChangesObject(command, resource string, key cluster.Key) bool {
-	return slices.ContainsFunc([]string{"patch", "scale", "edit"}, func(verb string) bool {
-		return strings.HasPrefix(command+" ", KubectlOn(verb, resource, key)+" ")
-	})
+	return IsChange(command) && strings.HasPrefix(command+" ", KubectlOn(verbOf(command), resource, key)+" ")
+}
+
+// IsChange reports whether a command patches, scales or edits any object.
+func IsChange(command string) bool {
+	return strings.HasPrefix(command, "kubectl ") && slices.Contains([]string{"patch", "scale", "edit"}, verbOf(command))
+}
+
+func verbOf(command string) string {
+	verb, _, _ := strings.Cut(strings.TrimPrefix(command, "kubectl "), " ")
+	return verb
 }

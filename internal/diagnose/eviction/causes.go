@@ -228,11 +228,11 @@ func describeWaiting(r *Refusal) string {
 	if len(unhealthy) == 0 && r.PDBs[0].Disrupted == 0 {
 		return text + r.describeMissing()
 	}
-	if i := slices.IndexFunc(unhealthy, r.checker.showsFault); i >= 0 {
-		return text + fmt.Sprintf(" Pod %s is down.", unhealthy[i].Key())
-	}
-	if i := slices.IndexFunc(unhealthy, func(p *cluster.Pod) bool { return !p.Deleting() }); i >= 0 {
-		return text + fmt.Sprintf(" Pod %s is not Ready.", unhealthy[i].Key())
+	switch first := r.checker.firstsUnder(r.PDBs[0]); {
+	case first.faulty != nil:
+		return text + fmt.Sprintf(" Pod %s is down.", first.faulty.Key())
+	case first.staying != nil:
+		return text + fmt.Sprintf(" Pod %s is not Ready.", first.staying.Key())
 	}
 	return text
 }

@@ -11,10 +11,8 @@ import (
 
 // homeless finds the first pod that a PDB waits for and that only a closed node would take. Both results may be nil.
 func (c *Checker) homeless(pdb *cluster.PDB) (*cluster.Pod, *home) {
-	for _, p := range c.PodsUnder(pdb).Unhealthy {
-		if h := c.homeOf(p); h != nil {
-			return p, h
-		}
+	if p := c.firstsUnder(pdb).homeless; p != nil {
+		return p, c.homeOf(p)
 	}
 	return nil, nil
 }

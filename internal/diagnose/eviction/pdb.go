@@ -50,9 +50,31 @@ type Pods struct {
 	// LastCreated is when the newest unhealthy pod was created.
 	LastCreated time.Time
 
-	// outlook and short are nil until they are asked for.
+	// These are nil until they are asked for.
 	outlook *Outlook
 	short   *shortfall
+	firsts  *firsts
+}
+
+// firsts has the first unhealthy pod of each sort, or nil.
+type firsts struct{ homeless, faulty, staying *cluster.Pod }
+
+func (c *Checker) firstsUnder(pdb *cluster.PDB) *firsts {
+	pods := c.PodsUnder(pdb)
+	first := func(is func(*cluster.Pod) bool) *cluster.Pod {
+		if i := slices.IndexFunc(pods.Unhealthy, is); i >= 0 {
+			return pods.Unhealthy[i]
+		}
+		return nil
+	}
+	if pods.firsts == nil {
+		pods.firsts = &firsts{
+			homeless: first(func(p *cluster.Pod) bool { return c.homeOf(p) != nil }),
+			faulty:   first(c.showsFault),
+			staying:  first(func(p *cluster.Pod) bool { return !p.Deleting() }),
+		}
+	}
+	return pods.firsts
 }
 
 // PodsUnder returns a PDB's pods that do not count as healthy. One pass serves all the PDBs of a namespace.

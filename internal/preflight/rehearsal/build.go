@@ -24,7 +24,7 @@ func newModel(in Input) *model {
 		nodes[record.Name] = m.place.AddNode(record)
 	}
 	for _, name := range in.Nodes {
-		t := &target{Node: nodes[name], initial: nodes[name].State, blocked: in.Blocked[name], drainer: in.Drainers[name]}
+		t := &target{Node: nodes[name], initial: nodes[name].State, drainer: in.Drainers[name]}
 		if in.Surge > 0 {
 			t.spare = m.place.AddCopy(t.Node)
 		}
@@ -56,6 +56,8 @@ func newModel(in Input) *model {
 	for _, n := range m.place.Nodes {
 		m.mostVolumes = max(m.mostVolumes, n.Volumes)
 	}
+	// What these remember is no longer needed.
+	m.PDBsOf, m.CannotCreate, m.Migrates = nil, nil, nil
 	return m
 }
 

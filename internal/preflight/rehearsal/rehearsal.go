@@ -31,9 +31,8 @@ type Input struct {
 	Options
 	Snapshot *cluster.Snapshot
 	Now      time.Time
-	// Nodes are drained in this order. Those that are Blocked are rehearsed as if they were not.
-	Nodes   []string
-	Blocked map[string]bool
+	// Nodes are drained in this order.
+	Nodes []string
 	// Autoscaled are the nodes whose pool may grow. UnknownRoom are those that do not say what they can hold, and that take no pods in the model.
 	Autoscaled, UnknownRoom map[string]bool
 
@@ -159,7 +158,7 @@ type Result struct {
 // Rehearsal is a model of one cluster. It is not safe for concurrent use.
 type Rehearsal struct{ *model }
 
-// New builds the model. The input's Blocked may be filled in until Play is called.
+// New builds the model.
 func New(in Input) Rehearsal {
 	in.Parallel, in.Surge = max(min(in.Parallel, len(in.Nodes)), 1), min(in.Surge, len(in.Nodes))
 	return Rehearsal{newModel(in)}
@@ -179,14 +178,16 @@ func (m Rehearsal) HasRoom(p *cluster.Pod) bool {
 const (
 	podsInAllRuns, podsInAllProbes = 120_000, 30_000
 	mostRuns, mostRounds           = 64, 16
+	// With more pods, one run tries a pace on as many waves as all the runs of a smaller plan do.
+	podsForOneProbe = 2 * podsInAllProbes
 )
 
-// Play rehearses the plan. It fails only if the context ends.
-func (m Rehearsal) Play(ctx context.Context) (*Result, error) {
+// Play rehearses the plan, and the blocked nodes as if they were not. It fails only if the context ends.
+func (m Rehearsal) Play(ctx context.Context, blocked map[string]bool) (*Result, error) {
 	m.unwanted = ctx.Err
 	pods := 1 + len(m.unsettled)
 	for _, t := range m.targets {
-		t.blocked, pods = m.Blocked[t.Name], pods+len(t.Pods)
+		t.blocked, pods = blocked[t.Name], pods+len(t.Pods)
 	}
 	runs, probes := min(max(podsInAllRuns/pods, 3), mostRuns), min(max(podsInAllProbes/pods, 2), mostRuns)
 	n := m.newNotes()
@@ -199,7 +200,11 @@ func (m Rehearsal) Play(ctx context.Context) (*Result, error) {
 	if m.Parallel > 1 {
 		alone = m.playWith(m.newNotes(), probes, 1, nil).nodes
 	}
-	result.MaxParallel = m.maxParallel(alone, probes)
+	if pods > podsForOneProbe {
+		result.MaxParallel = m.maxParallel(alone, 1)
+	} else {
+		result.MaxParallel = m.maxParallel(alone, probes)
+	}
 	m.relax(result.Needs, result.SecondRuns > 0, probes, min(probes, mostRounds, max(podsInAllRuns/(probes*pods), 2)))
 	return result, ctx.Err()
 }
