@@ -143,8 +143,11 @@ func (c *Cluster) AddNode(record *cluster.Node) *Node {
 
 // Seal ends the adding of nodes and classes.
 func (c *Cluster) Seal() {
+	// A search reads the nodes in order, so their amounts lie in that order too.
+	count := len(c.resources)
+	amounts := make([]int64, 2*count*len(c.Nodes))
 	for _, n := range c.Nodes {
-		n.allocatable, n.used = make([]int64, len(c.resources)), make([]int64, len(c.resources))
+		n.allocatable, n.used, amounts = amounts[:count:count], amounts[count:2*count:2*count], amounts[2*count:]
 		for i, name := range c.resources {
 			n.allocatable[i] = amountOf(name, n.api.Status.Allocatable[name])
 		}

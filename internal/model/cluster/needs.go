@@ -1,5 +1,7 @@
 package cluster
 
+import corev1 "k8s.io/api/core/v1"
+
 // Needs are the fields that a feature asks for, on top of what every record has. A running exporter asks for none.
 type Needs uint8
 
@@ -21,7 +23,7 @@ type Decoder interface {
 
 var placementDecoders = map[*Kind]*Kind{
 	Pods:           withDecoder(Pods, placedPodDecoder()),
-	Nodes:          withDecoder(Nodes, protoDecoder(newPlacedNode)),
+	Nodes:          withDecoder(Nodes, prunedDecoder(newPlacedNode, unreadOfPlacedNode, (*corev1.Node).Reset)),
 	PDBs:           withDecoder(PDBs, protoDecoder(newPlacedPDB)),
 	PVCs:           withDecoder(PVCs, protoDecoder(newPlacedPVC)),
 	EndpointSlices: withDecoder(EndpointSlices, protoDecoder(newPlacedEndpointSlice)),

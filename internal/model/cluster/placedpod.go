@@ -19,6 +19,8 @@ var (
 		"Spec.InitContainers.Env", "Spec.InitContainers.Args", "Spec.InitContainers.Command", "Spec.InitContainers.VolumeMounts",
 	})
 	unreadOfPlacedPod = fieldsOf[corev1.Pod](neverReadOfPlacedPod...)
+	// unreadOfSibling is for a pod that takes its rules from another.
+	unreadOfSibling = fieldsOf[corev1.Pod](slices.Concat(neverReadOfPod, onlyForPlacement, []string{"Spec.Tolerations"})...)
 	// ownOfPod adds the fields in which the pods of one workload differ.
 	ownOfPod = fieldsOf[corev1.Pod](slices.Concat(neverReadOfPlacedPod, []string{
 		"ObjectMeta.Name", "ObjectMeta.UID", "ObjectMeta.ResourceVersion", "ObjectMeta.CreationTimestamp", "ObjectMeta.Labels", "ObjectMeta.Annotations",
@@ -55,7 +57,7 @@ type siblings struct {
 
 func newSiblings(slow func(data []byte) (Item, error)) *siblings {
 	s := &siblings{slow: slow}
-	s.quick = prunedDecoder(s.likeLast, unreadOfPod, resetPod).proto
+	s.quick = prunedDecoder(s.likeLast, unreadOfSibling, resetPod).proto
 	return s
 }
 

@@ -25,13 +25,14 @@ var (
 		"Status.ContainerStatuses.VolumeMounts", "Status.ContainerStatuses.User",
 		"Status.ContainerStatuses.Resources", "Status.ContainerStatuses.AllocatedResources",
 	}
-	unreadOfPod = fieldsOf[corev1.Pod](append(neverReadOfPod,
+	onlyForPlacement = []string{
 		"Spec.Containers", "Spec.InitContainers", "Spec.Affinity", "Spec.NodeSelector", "Spec.TopologySpreadConstraints", "Spec.SchedulerName",
 		"Spec.SecurityContext",
-	)...)
-	unreadOfNode = fieldsOf[corev1.Node](
-		"Status.Images", "Status.Capacity", "Status.Allocatable", "Status.Addresses", "Status.VolumesInUse", "Status.VolumesAttached",
-	)
+	}
+	unreadOfPod        = fieldsOf[corev1.Pod](slices.Concat(neverReadOfPod, onlyForPlacement)...)
+	neverReadOfNode    = []string{"Status.Images", "Status.Capacity", "Status.Addresses", "Status.VolumesInUse", "Status.VolumesAttached"}
+	unreadOfNode       = fieldsOf[corev1.Node](append(neverReadOfNode, "Status.Allocatable")...)
+	unreadOfPlacedNode = fieldsOf[corev1.Node](neverReadOfNode...)
 )
 
 // fieldTree says, by field number, what to cut from a message. Nil cuts nothing from a field, and an empty tree all of it.

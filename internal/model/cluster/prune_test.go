@@ -40,6 +40,7 @@ func TestPruningChangesNoRecord(t *testing.T) {
 		{"pods", Pods, protoDecoder(newPod), func() marshaler { return &corev1.Pod{} }},
 		{"pods for placement", Pods.With(NeedPlacement), protoDecoder(newPlacedPod), func() marshaler { return &corev1.Pod{} }},
 		{"nodes", Nodes, protoDecoder(newNode), func() marshaler { return &corev1.Node{} }},
+		{"nodes for placement", Nodes.With(NeedPlacement), protoDecoder(newPlacedNode), func() marshaler { return &corev1.Node{} }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			filler := randomObjects()
