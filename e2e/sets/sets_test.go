@@ -137,7 +137,8 @@ func checkShares(tb testing.TB, trials []*trial) (atRisk int) {
 			atRisk++
 		}
 	}
-	tb.Logf("%d sets: %v", len(trials), counts)
+	// The log of a benchmark that has parts is not shown.
+	fmt.Printf("%d sets: %v\n", len(trials), counts)
 	if 3*failed < len(trials) {
 		tb.Errorf("want a third of the sets to hang or break, got %d of %d", failed, len(trials))
 	}

@@ -17,9 +17,9 @@ const (
 	// A page makes garbage so fast that collecting it would then take most of its time. So
 	// while someone waits for one, the heap may grow by roomBytes, up to Go's default.
 	roomBytes, mostPercent = 20 << 20, 100
-	// A rehearsal's model is up to twice the size of the records, so a collection before it is built would free little.
+	// A rehearsal's model is larger than the records, so a collection before it is built would free little.
 	// After that, a core is free to collect the little garbage that the runs make.
-	modelPercent, rehearsalPercent = 180, 35
+	modelPercent, rehearsalPercent = 140, 25
 )
 
 // TuneForWatching is for a process that watches a cluster.
