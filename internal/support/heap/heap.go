@@ -19,7 +19,7 @@ const (
 	roomBytes, mostPercent = 20 << 20, 100
 	// A rehearsal's model is larger than the records, so a collection before it is built would free little.
 	// After that, a core is free to collect the little garbage that the runs make.
-	modelPercent, rehearsalPercent = 140, 25
+	modelPercent, rehearsalPercent = 150, 30
 )
 
 // TuneForWatching is for a process that watches a cluster.
