@@ -11,16 +11,19 @@ import (
 	"github.com/teardown-exporter/teardown-exporter/internal/testing/stories"
 )
 
+func withCPU(amount string) fixture.PodOption {
+	return spec("containers: [{" + requests("cpu: "+amount) + "}]")
+}
+
 // A PDB whose pods are all Pending blocks no node, until the drain makes room for one of them.
 func TestAPDBOfPendingPods(t *testing.T) {
-	cpus := func(n int) fixture.PodOption { return spec("containers: [{" + requests(fmt.Sprint("cpu: ", n)) + "}]") }
 	waiting := func(needs int, owners ...string) *fixture.Cluster {
 		c := pool("", "")
 		for i, owner := range owners {
-			c.Pod("shop", fmt.Sprint("other-", i), fixture.On(fmt.Sprint("n", i+1)), fixture.OwnedBy(owner), cpus(1))
+			c.Pod("shop", fmt.Sprint("other-", i), fixture.On(fmt.Sprint("n", i+1)), fixture.OwnedBy(owner), withCPU("1"))
 		}
 		for i := range 2 {
-			stories.WithDBPod(c, fmt.Sprint("db-", i), fixture.On(""), fixture.Pending, fixture.OwnedBy("ReplicaSet/db"), cpus(2))
+			stories.WithDBPod(c, fmt.Sprint("db-", i), fixture.On(""), fixture.Pending, fixture.OwnedBy("ReplicaSet/db"), withCPU("2"))
 		}
 		return stories.WithPDB(c, "db", "", stories.PDBStatus(needs, 0, 2))
 	}
@@ -49,8 +52,8 @@ func TestAPendingPodThatStarts(t *testing.T) {
 // Whichever of db and web gets the last room, one of the two nodes hangs. So the plan does, although neither node always does.
 func TestAPlanThatHangsAtOneNodeOrAnother(t *testing.T) {
 	race := func(secondNode string) *fixture.Cluster {
-		return replicas(pool("", secondNode), "n1 n1", spec("containers: [{"+requests("cpu: 1")+"}]"), fixture.OwnedBy("StatefulSet/db")).
-			Pod("shop", "web", fixture.On("n1"), fixture.OwnedBy("StatefulSet/web"), spec("containers: [{"+requests("cpu: 1500m")+"}]"))
+		return replicas(pool("", secondNode), "n1 n1", withCPU("1"), fixture.OwnedBy("StatefulSet/db")).
+			Pod("shop", "web", fixture.On("n1"), fixture.OwnedBy("StatefulSet/web"), withCPU("1500m"))
 	}
 	answer := rehearse(t, race(""), Request{})
 	if answer.Nodes[0].Outcome != finding.AtRisk || answer.Nodes[1].Outcome != finding.AtRisk || answer.Plan.Outcome != finding.WouldDeadlock {
@@ -64,12 +67,11 @@ func TestAPlanThatHangsAtOneNodeOrAnother(t *testing.T) {
 
 // The first drain leaves all three pods on n1. In the second, web may take the room that db needs on n2.
 func TestASecondDrain(t *testing.T) {
-	cpu := func(amount string) fixture.PodOption { return spec("containers: [{" + requests("cpu: "+amount) + "}]") }
 	node := func(pdb string, healthy int, request Request) finding.NodePreflight {
 		c := pool("status: {allocatable: {cpu: 1750m}}", "status: {allocatable: {cpu: 1050m}}").
-			Pod("shop", "web", fixture.On("n1"), fixture.OwnedBy("ReplicaSet/web"), cpu("700m"))
-		stories.WithDBPod(c, "db-0", fixture.On("n1"), cpu("450m"))
-		stories.WithDBPod(c, "db-1", fixture.On("n2"), cpu("450m"))
+			Pod("shop", "web", fixture.On("n1"), fixture.OwnedBy("ReplicaSet/web"), withCPU("700m"))
+		stories.WithDBPod(c, "db-0", fixture.On("n1"), withCPU("450m"))
+		stories.WithDBPod(c, "db-1", fixture.On("n2"), withCPU("450m"))
 		return rehearse(t, stories.WithPDB(c, "db", pdb, stories.PDBStatus(healthy, 2, 2)), request).Nodes[0]
 	}
 	n := node("maxUnavailable: 1", 1, Request{})

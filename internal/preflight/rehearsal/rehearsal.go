@@ -200,11 +200,11 @@ func (m Rehearsal) Play(ctx context.Context, blocked map[string]bool) (*Result, 
 	if m.Parallel > 1 {
 		alone = m.playWith(m.newNotes(), probes, 1, nil).nodes
 	}
+	runsOfAPace := probes
 	if pods > podsForOneProbe {
-		result.MaxParallel = m.maxParallel(alone, 1)
-	} else {
-		result.MaxParallel = m.maxParallel(alone, probes)
+		runsOfAPace = 1
 	}
+	result.MaxParallel = m.maxParallel(alone, runsOfAPace)
 	m.relax(result.Needs, result.SecondRuns > 0, probes, min(probes, mostRounds, max(podsInAllRuns/(probes*pods), 2)))
 	return result, ctx.Err()
 }
