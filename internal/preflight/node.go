@@ -158,7 +158,7 @@ func (d *prediction) addDoubts(result *nodeResult, p *cluster.Pod) {
 			finding.Step{Text: "Ask the API server, without evicting anything.", Risk: finding.RiskNone,
 				Command: advice.Kubectl("drain", result.Node, "--dry-run=server", "--ignore-daemonsets", "--delete-emptydir-data", "--force", "--timeout=30s")})
 	}
-	if p.Workload() == "" {
+	if kind, _ := p.Controller(); kind == "" {
 		return
 	}
 	for _, r := range replacementRequests(p) {

@@ -36,6 +36,15 @@ func (a admissions) failedChecksOf(check securityCheck) []string {
 	return failed
 }
 
+// levelOf gives the strictest level for a label that is not valid, as the API server does.
+func (a admissions) levelOf(namespace *cluster.Namespace) api.LevelVersion {
+	if _, known := a.levels[namespace]; !known {
+		levels, _ := api.PolicyToEvaluate(maps.Collect(namespace.Labels.All()), api.Policy{Enforce: api.LevelVersion{Version: api.LatestVersion()}})
+		a.levels[namespace] = levels.Enforce
+	}
+	return a.levels[namespace]
+}
+
 // podSecurityRefusals checks a pod against the level that its namespace enforces. The API server's defaults and exemptions
 // cannot be read, but a pod that was admitted under the present level shows that it is exempt.
 func (d *prediction) podSecurityRefusals(p *cluster.Pod) []refusal {
@@ -43,15 +52,14 @@ func (d *prediction) podSecurityRefusals(p *cluster.Pod) []refusal {
 	if namespace == nil || !namespace.Labels.Has(api.EnforceLevelLabel) {
 		return nil
 	}
-	// A label that is not valid gives the strictest level, as in the API server.
-	levels, _ := api.PolicyToEvaluate(maps.Collect(namespace.Labels.All()), api.Policy{Enforce: api.LevelVersion{Version: api.LatestVersion()}})
+	enforced := d.levelOf(namespace)
 	pod := p.Admission().Security()
-	failed := d.failedChecksOf(securityCheck{pod, levels.Enforce})
+	failed := d.failedChecksOf(securityCheck{pod, enforced})
 	if len(failed) == 0 || d.admittedAfter(p, namespace.EnforcedBy()) {
 		return nil
 	}
 	lower := api.LevelPrivileged
-	if len(d.failedChecksOf(securityCheck{pod, api.LevelVersion{Level: api.LevelBaseline, Version: levels.Enforce.Version}})) == 0 {
+	if len(d.failedChecksOf(securityCheck{pod, api.LevelVersion{Level: api.LevelBaseline, Version: enforced.Version}})) == 0 {
 		lower = api.LevelBaseline
 	}
 	b := &advice.Builder{}
@@ -59,6 +67,6 @@ func (d *prediction) podSecurityRefusals(p *cluster.Pod) []refusal {
 	b.DisruptiveStep(fmt.Sprintf("If its owner agrees, lower the namespace's level to %s. Pod Security then protects less, until you raise it again. "+
 		"From strict to open, the levels are restricted, baseline and privileged.", lower),
 		advice.Kubectl("label", "namespace", namespace.Name, api.EnforceLevelLabel+"="+string(lower), "--overwrite"))
-	why := fmt.Sprintf("the namespace enforces the Pod Security level %s, and these checks fail: %s.", levels.Enforce.Level, advice.List(failed))
+	why := fmt.Sprintf("the namespace enforces the Pod Security level %s, and these checks fail: %s.", enforced.Level, advice.List(failed))
 	return []refusal{{finding.PodSecurityRefuses, true, why, b.Build().Steps}}
 }

@@ -8,6 +8,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/pod-security-admission/api"
 
 	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/admission"
 	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/advice"
@@ -36,17 +37,12 @@ func controllerOf(p *cluster.Pod) controllerKey {
 	return controllerKey{p.Namespace(), kind, name}
 }
 
-// siblings are pods whose replacements get the same answer.
-type siblings struct {
-	controllerKey
-	labels    cluster.Labels
-	admission cluster.Admission
-}
-
 // admissions remembers what has been worked out about replacements.
 type admissions struct {
 	policies *admission.Policies
-	refusals map[siblings][]refusal
+	refusals map[cluster.Shape][]refusal
+	// levels are those that Pod Security enforces, by namespace.
+	levels map[*cluster.Namespace]api.LevelVersion
 	// failedChecks are those of Pod Security, by what they read.
 	failedChecks map[securityCheck][]string
 	// newest is when each controller last got a pod admitted, by namespace.
@@ -54,15 +50,17 @@ type admissions struct {
 }
 
 func newAdmissions(s *cluster.Snapshot) admissions {
-	return admissions{admission.PoliciesOf(s), map[siblings][]refusal{}, map[securityCheck][]string{}, map[string]map[controllerKey]time.Time{}}
+	return admissions{
+		policies: admission.PoliciesOf(s), refusals: map[cluster.Shape][]refusal{}, levels: map[*cluster.Namespace]api.LevelVersion{},
+		failedChecks: map[securityCheck][]string{}, newest: map[string]map[controllerKey]time.Time{},
+	}
 }
 
 func (d *prediction) refusalsOf(p *cluster.Pod) []refusal {
-	key := siblings{controllerOf(p), p.Labels(), p.Admission()}
-	found, known := d.refusals[key]
-	if !known && key.kind != "" {
+	found, known := d.refusals[p.Shape()]
+	if !known && controllerOf(p).kind != "" {
 		found = slices.Concat(d.podSecurityRefusals(p), d.policyRefusals(p), d.unsetResourceRefusals(p))
-		d.refusals[key] = found
+		d.refusals[p.Shape()] = found
 	}
 	return found
 }

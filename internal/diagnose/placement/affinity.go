@@ -82,20 +82,19 @@ func (c *Cluster) termOf(class *Class, t *corev1.PodAffinityTerm) term {
 	return result
 }
 
-func (c *Cluster) addAffinity(class *Class) {
-	affinity := class.spec.Affinity
-	if affinity != nil && affinity.PodAntiAffinity != nil {
-		for _, t := range affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+func (c *Cluster) addAffinity(class *Class, r *rules) {
+	if r.antiAffinity != nil {
+		for _, t := range r.antiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
 			shunned := c.tallyOf(t.TopologyKey, "", c.termOf(class, &t))
 			shunned.hasOwners = true
 			class.antiAffinity = append(class.antiAffinity, shunned)
 		}
 	}
-	if affinity == nil || affinity.PodAffinity == nil {
+	if r.podAffinity == nil {
 		return
 	}
 	// A pod counts for an affinity term only if it matches all of them.
-	required := affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	required := r.podAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	terms := make([]term, len(required))
 	for i := range required {
 		terms[i] = c.termOf(class, &required[i])

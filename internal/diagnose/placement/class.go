@@ -2,6 +2,7 @@ package placement
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 // Class is the pods that the scheduler cannot tell apart.
 type Class struct {
 	// The fields that every move of a pod reads come first, so that they share few lines of the CPU's cache.
-	*rules
+	demands
 	reach *reach
 	// Volumes counts a pod's PVs. OneAtATime is true if one of them cannot be on two nodes.
 	Volumes       int
@@ -45,14 +46,19 @@ type classKey struct {
 
 // rules are a pod's spec, read once.
 type rules struct {
-	Priority int32
+	demands
+	nodeRules    *nodeRules
+	podAffinity  *corev1.PodAffinity
+	antiAffinity *corev1.PodAntiAffinity
+	spread       []corev1.TopologySpreadConstraint
+}
 
-	spec     *corev1.PodSpec
+// demands are what a pod takes of its node. Many classes share the list of requests.
+type demands struct {
 	requests []request
 	ports    []corev1.ContainerPort
+	Priority int32
 	preempts bool
-	// nodeRules stands for its node selector, node affinity and tolerations.
-	nodeRules string
 }
 
 type request struct {
@@ -60,8 +66,8 @@ type request struct {
 	amount   int64
 }
 
-func (r *rules) amountOf(resource int) int64 {
-	for _, request := range r.requests {
+func (d *demands) amountOf(resource int) int64 {
+	for _, request := range d.requests {
 		if request.resource == resource {
 			return request.amount
 		}
@@ -76,13 +82,13 @@ func (c *Cluster) ClassOf(p *cluster.Pod) *Class {
 	if class := c.classes[key]; class != nil {
 		return class
 	}
-	class := &Class{rules: key.rules, namespace: key.namespace, labels: key.labels, Unmodelled: scheduling.Unmodelled}
+	class := &Class{demands: key.rules.demands, namespace: key.namespace, labels: key.labels, Unmodelled: scheduling.Unmodelled}
 	if c.wasResized(p) {
 		class.Unmodelled = "requests that were resized in place"
 	}
-	class.reach = c.reachOf(class.rules, c.volumesOf(class, pvcs))
-	c.addAffinity(class)
-	c.addSpread(class)
+	class.reach = key.rules.nodeRules.reachWith(c.volumesOf(class, pvcs))
+	c.addAffinity(class, key.rules)
+	c.addSpread(class, key.rules)
 	c.classes[key] = class
 	c.lowestPriority = min(c.lowestPriority, class.Priority)
 	return class
@@ -94,33 +100,44 @@ func (c *Cluster) rulesOf(s cluster.Scheduling) *rules {
 	}
 	c.noteDRA(s)
 	spec := s.Spec()
-	whole := spec.Containers[0]
-	r := &rules{spec: spec, ports: whole.Ports, preempts: spec.PreemptionPolicy == nil || *spec.PreemptionPolicy != corev1.PreemptNever}
+	whole := &spec.Containers[0]
+	r := &rules{nodeRules: c.nodeRulesOf(spec), spread: spec.TopologySpreadConstraints}
+	r.demands = demands{
+		requests: c.requestsOf(whole.Resources.Requests), ports: whole.Ports,
+		preempts: spec.PreemptionPolicy == nil || *spec.PreemptionPolicy != corev1.PreemptNever,
+	}
 	if spec.Priority != nil {
 		r.Priority = *spec.Priority
 	}
-	// Extended resources come first, so that "no GPU" is the reason even on a node that also lacks CPU.
-	for _, name := range slices.Sorted(maps.Keys(whole.Resources.Requests)) {
-		if amount := amountOf(name, whole.Resources.Requests[name]); amount > 0 {
-			if !slices.Contains(c.resources, name) {
-				c.resources = append(c.resources, name)
-			}
-			r.requests = append(r.requests, request{slices.Index(c.resources, name), amount})
-		}
-	}
-	slices.SortFunc(r.requests, func(a, b request) int { return cmp.Compare(b.resource, a.resource) })
-	r.requests, spec.Containers = append(r.requests, request{podSlots, 1}), nil
-	ofNodes := corev1.PodSpec{NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations}
 	if spec.Affinity != nil {
-		ofNodes.Affinity = &corev1.Affinity{NodeAffinity: spec.Affinity.NodeAffinity}
+		r.podAffinity = spec.Affinity.PodAffinity
+		r.antiAffinity = spec.Affinity.PodAntiAffinity
 	}
-	data, _ := ofNodes.Marshal() // These fields always encode.
-	r.nodeRules, c.rules[s] = string(data), r
+	c.rules[s] = r
 	return r
 }
 
+func (c *Cluster) requestsOf(list corev1.ResourceList) []request {
+	var requests []request
+	for _, name := range slices.Sorted(maps.Keys(list)) {
+		if amount := amountOf(name, list[name]); amount > 0 {
+			if !slices.Contains(c.resources, name) {
+				c.resources = append(c.resources, name)
+			}
+			requests = append(requests, request{slices.Index(c.resources, name), amount})
+		}
+	}
+	// Extended resources come first, so that "no GPU" is the reason even on a node that also lacks CPU.
+	slices.SortFunc(requests, func(a, b request) int { return cmp.Compare(b.resource, a.resource) })
+	key := fmt.Sprint(requests)
+	if c.requests[key] == nil {
+		c.requests[key] = append(requests, request{podSlots, 1})
+	}
+	return c.requests[key]
+}
+
 // volumesOf finds the PVs of a class.
-func (c *Cluster) volumesOf(class *Class, pvcs []string) (all []*cluster.Topology) {
+func (c *Cluster) volumesOf(class *Class, pvcs []string) (all []cluster.Topology) {
 	for _, name := range pvcs {
 		pvc := cluster.Get[*cluster.PVC](c.snap, cluster.PVCs, cluster.Key{Namespace: class.namespace, Name: name})
 		if pvc == nil {

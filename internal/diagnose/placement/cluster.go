@@ -22,7 +22,8 @@ type Cluster struct {
 	resources      []corev1.ResourceName
 	classes        map[classKey]*Class
 	rules          map[cluster.Scheduling]*rules
-	reaches        map[string]*reach
+	requests       map[string][]request
+	nodeRules      map[string]*nodeRules
 	topologies     map[string]*topology
 	tallies        map[string]*tally
 	domains        map[string]*domains
@@ -61,9 +62,9 @@ const (
 func New(s *cluster.Snapshot) *Cluster {
 	return &Cluster{
 		snap: s, resources: []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourcePods}, generation: 1,
-		classes: map[classKey]*Class{}, rules: map[cluster.Scheduling]*rules{}, reaches: map[string]*reach{}, tallies: map[string]*tally{}, domains: map[string]*domains{},
-		topologies: map[string]*topology{}, disks: map[*cluster.PV]*disk{}, limitedDrivers: map[string]bool{},
-		fromDRA: map[corev1.ResourceName]bool{}, uneven: map[controller]bool{},
+		classes: map[classKey]*Class{}, rules: map[cluster.Scheduling]*rules{}, requests: map[string][]request{}, nodeRules: map[string]*nodeRules{},
+		tallies: map[string]*tally{}, domains: map[string]*domains{}, topologies: map[string]*topology{}, disks: map[*cluster.PV]*disk{},
+		limitedDrivers: map[string]bool{}, fromDRA: map[corev1.ResourceName]bool{}, uneven: map[controller]bool{},
 	}
 }
 

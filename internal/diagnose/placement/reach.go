@@ -25,26 +25,46 @@ type reach struct {
 	known bool
 }
 
-func (c *Cluster) reachOf(r *rules, volumes []*cluster.Topology) *reach {
-	key := r.nodeRules
-	for _, v := range volumes {
-		key += "|" + v.Affinity.String() + string(v.Labels)
+// nodeRules are a pod's node selector, node affinity and tolerations. Many workloads share them.
+type nodeRules struct {
+	id   int
+	spec corev1.PodSpec
+	// reaches are by the topologies of a pod's PVs.
+	reaches map[string]*reach
+}
+
+func (c *Cluster) nodeRulesOf(whole *corev1.PodSpec) *nodeRules {
+	spec := corev1.PodSpec{NodeSelector: whole.NodeSelector, Tolerations: whole.Tolerations}
+	if whole.Affinity != nil && whole.Affinity.NodeAffinity != nil {
+		spec.Affinity = &corev1.Affinity{NodeAffinity: whole.Affinity.NodeAffinity}
 	}
-	if found := c.reaches[key]; found != nil {
+	data, _ := spec.Marshal() // These fields always encode.
+	if c.nodeRules[string(data)] == nil {
+		c.nodeRules[string(data)] = &nodeRules{id: len(c.nodeRules), spec: spec, reaches: map[string]*reach{}}
+	}
+	return c.nodeRules[string(data)]
+}
+
+func (r *nodeRules) reachWith(volumes []cluster.Topology) *reach {
+	var key string
+	for _, v := range volumes {
+		key += v.ID()
+	}
+	if found := r.reaches[key]; found != nil {
 		return found
 	}
 	found := &reach{affinity: nodeaffinity.NewRequiredNodeAffinity(r.spec.NodeSelector, r.spec.Affinity), tolerations: r.spec.Tolerations}
 	cordon := &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
 	found.toleratesCordon = schedulinghelpers.TolerationsTolerateTaint(klog.Logger{}, found.tolerations, cordon, false)
 	for _, v := range volumes {
-		if v.Affinity != nil {
-			found.volumes = append(found.volumes, newVolumeAffinity(v.Affinity))
+		if affinity := v.Affinity(); affinity != nil {
+			found.volumes = append(found.volumes, newVolumeAffinity(affinity))
 		}
 		if v.Labels != "" {
 			found.zones = append(found.zones, v.Labels)
 		}
 	}
-	c.reaches[key] = found
+	r.reaches[key] = found
 	return found
 }
 

@@ -38,8 +38,8 @@ type evenness struct {
 	least  int32
 }
 
-func (c *Cluster) addSpread(class *Class) {
-	hard := slices.DeleteFunc(slices.Clone(class.spec.TopologySpreadConstraints), func(t corev1.TopologySpreadConstraint) bool {
+func (c *Cluster) addSpread(class *Class, r *rules) {
+	hard := slices.DeleteFunc(slices.Clone(r.spread), func(t corev1.TopologySpreadConstraint) bool {
 		return t.WhenUnsatisfiable != corev1.DoNotSchedule
 	})
 	var keys []string
@@ -60,7 +60,7 @@ func (c *Cluster) addSpread(class *Class) {
 			// The scheduler counts no pod for an empty selector.
 			selector = labels.Nothing()
 		}
-		d := c.domainsOf(class, t, keys)
+		d := c.domainsOf(class, r.nodeRules, t, keys)
 		s.pods = c.tallyOf(t.TopologyKey, d.id, term{pods: selector, namespaces: []string{class.namespace}})
 		if s.pods.evenness == nil {
 			s.pods.evenness = &evenness{domains: d}
@@ -82,10 +82,10 @@ func spreadSelector(class *Class, t *corev1.TopologySpreadConstraint) labels.Sel
 }
 
 // domainsOf takes the keys of all the pod's constraints, since a node that lacks one counts for none.
-func (c *Cluster) domainsOf(class *Class, t *corev1.TopologySpreadConstraint, allKeys []string) *domains {
+func (c *Cluster) domainsOf(class *Class, r *nodeRules, t *corev1.TopologySpreadConstraint, allKeys []string) *domains {
 	bySelector := t.NodeAffinityPolicy == nil || *t.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor
 	byTolerations := t.NodeTaintsPolicy != nil && *t.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor
-	key := fmt.Sprint(t.TopologyKey, allKeys, bySelector, byTolerations, class.nodeRules)
+	key := fmt.Sprint(t.TopologyKey, allKeys, bySelector, byTolerations, r.id)
 	if d := c.domains[key]; d != nil {
 		return d
 	}

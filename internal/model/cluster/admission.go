@@ -51,7 +51,7 @@ func (a Admission) Security() Admission {
 		// They refer to containers by name.
 		return a
 	}
-	return Admission{spec: string(uncheckedBySecurity.prune(nil, []byte(a.spec)))}
+	return Admission{spec: string(uncheckedBySecurity.prune(make([]byte, 0, len(a.spec)), []byte(a.spec)))}
 }
 
 // Usage is what the pod takes of a quota, under every name that a quota may use.

@@ -45,6 +45,9 @@ func newHPA(o *hpaObject) Record {
 
 // HPAOf finds the HPA of a pod's workload among the clues, or returns nil.
 func (s *Snapshot) HPAOf(p *Pod) *HPA {
+	if s.Clues().Count(HPAClues, p.Namespace()) == 0 {
+		return nil
+	}
 	for h := range linked[*HPA](s.Clues(), HPAClues, Key{p.Namespace(), p.Workload()}) {
 		return h
 	}

@@ -88,7 +88,5 @@ func (s *siblings) likeLast(o *corev1.Pod) Record {
 	if !bytes.Equal(s.current, s.last) {
 		return nil
 	}
-	shape := shapeOf(o)
-	shape.rules = s.rules
-	return placedPod(o, shape)
+	return placedPod(o, s.rules)
 }

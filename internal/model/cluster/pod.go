@@ -94,6 +94,12 @@ func (p *Pod) Node() string { return p.node.Value() }
 // Labels are the pod's labels.
 func (p *Pod) Labels() Labels { return p.shape.Value().labels }
 
+// Shape is equal for pods that have the same namespace, controller, labels, PVCs and rules. It is a cheap key for a map.
+type Shape unique.Handle[podShape]
+
+// Shape is what the pod has in common with its siblings.
+func (p *Pod) Shape() Shape { return Shape(p.shape) }
+
 // IsLike is true of two pods of one controller that differ only in their names, nodes and times.
 func (p *Pod) IsLike(other *Pod) bool {
 	return p.shape == other.shape && p.shape.Value().ownerKind != "" && p.Phase == other.Phase && p.Ready == other.Ready && p.Detail == nil && other.Detail == nil
@@ -174,16 +180,16 @@ func newPod(o *corev1.Pod) Record {
 	if o.Spec.NodeName == "" && hasCondition(o, corev1.PodScheduled, corev1.ConditionFalse) {
 		return newPlacedPod(o)
 	}
-	return podWithShape(o, shapeOf(o))
+	return podWithRules(o, unique.Make(podRules{tolerations: packTolerations(o.Spec.Tolerations)}))
 }
 
-func podWithShape(o *corev1.Pod, shape podShape) *Pod {
+func podWithRules(o *corev1.Pod, rules unique.Handle[podRules]) *Pod {
 	id := fnv.New64a()
 	id.Write([]byte(o.UID))
 	p := &Pod{
 		Name:     o.Name,
 		ID:       id.Sum64(),
-		shape:    unique.Make(shape),
+		shape:    unique.Make(shapeOf(o, rules)),
 		node:     unique.Make(o.Spec.NodeName),
 		created:  toUnix(timeOf(&o.CreationTimestamp)),
 		finished: toUnix(lastFinish(o.Status.ContainerStatuses)),
@@ -196,12 +202,12 @@ func podWithShape(o *corev1.Pod, shape podShape) *Pod {
 	return p
 }
 
-func shapeOf(o *corev1.Pod) podShape {
+func shapeOf(o *corev1.Pod, rules unique.Handle[podRules]) podShape {
 	shape := podShape{
 		namespace:   o.Namespace,
 		labels:      NewLabels(o.Labels),
 		annotations: selectLabels(o.Annotations, PodAnnotations),
-		rules:       unique.Make(podRules{tolerations: packTolerations(o.Spec.Tolerations)}),
+		rules:       rules,
 		traits:      traitsOf(o),
 	}
 	if owner := metav1.GetControllerOfNoCopy(o); owner != nil {

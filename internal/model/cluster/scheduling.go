@@ -11,6 +11,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // This file has the fields that records have only with NeedPlacement.
@@ -53,18 +54,16 @@ func (p *Pod) Startup() (took time.Duration, known bool) {
 }
 
 func newPlacedPod(o *corev1.Pod) Record {
-	shape := shapeOf(o)
-	shape.rules = unique.Make(podRules{packTolerations(o.Spec.Tolerations), unique.Make(schedulingOf(o, shape.ownerKind)), unique.Make(admissionOf(o))})
-	return placedPod(o, shape)
+	return placedPod(o, unique.Make(podRules{packTolerations(o.Spec.Tolerations), unique.Make(schedulingOf(o)), unique.Make(admissionOf(o))}))
 }
 
-func placedPod(o *corev1.Pod, shape podShape) *Pod {
-	p := podWithShape(o, shape)
+func placedPod(o *corev1.Pod, rules unique.Handle[podRules]) *Pod {
+	p := podWithRules(o, rules)
 	p.startup = startupOf(o)
 	return p
 }
 
-func schedulingOf(o *corev1.Pod, ownerKind string) Scheduling {
+func schedulingOf(o *corev1.Pod) Scheduling {
 	s := Scheduling{Unmodelled: unmodelledIn(&o.Spec), Grace: corev1.DefaultTerminationGracePeriodSeconds * time.Second}
 	if grace := o.Spec.TerminationGracePeriodSeconds; grace != nil {
 		s.Grace = time.Duration(min(max(*grace, 0), longestSeconds)) * time.Second
@@ -93,7 +92,8 @@ func schedulingOf(o *corev1.Pod, ownerKind string) Scheduling {
 		Containers: []corev1.Container{whole}, NodeSelector: o.Spec.NodeSelector, Affinity: o.Spec.Affinity, Tolerations: o.Spec.Tolerations,
 		TopologySpreadConstraints: o.Spec.TopologySpreadConstraints, Priority: o.Spec.Priority, PreemptionPolicy: o.Spec.PreemptionPolicy,
 	}
-	if a := spec.Affinity; a != nil && ownerKind == "DaemonSet" && o.Spec.NodeName != "" {
+	owner := metav1.GetControllerOfNoCopy(o)
+	if a := spec.Affinity; a != nil && owner != nil && owner.Kind == "DaemonSet" && o.Spec.NodeName != "" {
 		// Each pod of a DaemonSet has an affinity for its own node, which would keep them from sharing.
 		spec.Affinity = &corev1.Affinity{PodAffinity: a.PodAffinity, PodAntiAffinity: a.PodAntiAffinity}
 	}

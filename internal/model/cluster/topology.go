@@ -1,49 +1,48 @@
 package cluster
 
 import (
+	"strconv"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 )
 
-// Topology says from which nodes a PV can be used.
+// Topology says from which nodes a PV can be used. The PVs of one zone or node share one.
 type Topology struct {
-	// Affinity may be nil. Labels are the PV's own, in which older PVs have their zone.
-	Affinity *corev1.NodeSelector
-	Labels   Labels
+	// Labels are the PV's own, in which older PVs have their zone.
+	Labels Labels
 	// Driver is the CSI driver whose limit it counts against, or "".
-	Driver string
-}
-
-// packedTopology is shared by the PVs of one zone or node.
-type packedTopology struct {
-	driver   string
+	Driver   string
 	affinity string
-	labels   Labels
 }
 
 // ZoneLabels are the labels that the scheduler compares between a PV and a node.
 var ZoneLabels = []string{corev1.LabelFailureDomainBetaRegion, corev1.LabelFailureDomainBetaZone, corev1.LabelTopologyRegion, corev1.LabelTopologyZone}
 
-func topologyOf(o *corev1.PersistentVolume) unique.Handle[packedTopology] {
-	packed := packedTopology{labels: selectLabels(o.Labels, ZoneLabels), driver: attachingDriver(&o.Spec.PersistentVolumeSource)}
+func topologyOf(o *corev1.PersistentVolume) unique.Handle[Topology] {
+	t := Topology{Labels: selectLabels(o.Labels, ZoneLabels), Driver: attachingDriver(&o.Spec.PersistentVolumeSource)}
 	if a := o.Spec.NodeAffinity; a != nil && a.Required != nil {
 		data, _ := a.Required.Marshal() // A selector always encodes.
-		packed.affinity = string(data)
+		t.affinity = string(data)
 	}
-	return unique.Make(packed)
+	return unique.Make(t)
 }
 
 // Topology says from which nodes the PV can be used.
-func (v *PV) Topology() *Topology {
-	packed := v.topology.Value()
-	t := &Topology{Labels: packed.labels, Driver: packed.driver}
-	if packed.affinity != "" {
-		t.Affinity = &corev1.NodeSelector{}
-		_ = t.Affinity.Unmarshal([]byte(packed.affinity)) // It was encoded here.
+func (v *PV) Topology() Topology { return v.topology.Value() }
+
+// Affinity is the PV's node affinity, or nil.
+func (t Topology) Affinity() *corev1.NodeSelector {
+	if t.affinity == "" {
+		return nil
 	}
-	return t
+	selector := &corev1.NodeSelector{}
+	_ = selector.Unmarshal([]byte(t.affinity)) // It was encoded here.
+	return selector
 }
+
+// ID is the same for PVs with the same affinity and labels. Several can be joined.
+func (t Topology) ID() string { return strconv.Quote(t.affinity) + strconv.Quote(string(t.Labels)) }
 
 // attachingDriver also knows the drivers that have taken over the volume types that were built in.
 func attachingDriver(v *corev1.PersistentVolumeSource) string {

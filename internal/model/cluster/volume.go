@@ -42,7 +42,7 @@ type PV struct {
 	// Hostname is the only node that can reach the volume. It is kept only for a PV that is going away.
 	Hostname string
 
-	topology unique.Handle[packedTopology]
+	topology unique.Handle[Topology]
 }
 
 func (v *PV) needsDiagnosis() bool { return v.Deleting() || v.Reclaiming }
