@@ -136,6 +136,7 @@ func runPreflight(ctx context.Context, g *globals, f *preflightFlags) error {
 }
 
 func (f *preflightFlags) rehearseDrain(ctx context.Context, g *globals, open opener) (answer, error) {
+	heap.TuneForReading()
 	s, err := open(ctx, watch.LoadOptions{Kinds: preflight.Kinds(), Clues: preflight.Clues(), Needs: cluster.NeedPlacement})
 	if err != nil {
 		return answer{}, err

@@ -32,12 +32,14 @@ type prediction struct {
 	spare map[string]map[*cluster.PDB]int32
 	// retriesUsed counts each Job's pods on the nodes that have been checked.
 	retriesUsed map[*cluster.JobRetries]int32
+	// disruptionsUsed counts each PDB's pods on the node that is being checked.
+	disruptionsUsed map[*cluster.PDB]int32
 }
 
 func newPrediction(in diagnose.Input) *prediction {
 	return &prediction{
 		Diagnosis: diagnose.New(in), webhooks: admission.Of(in.Snapshot, in.Now), admissions: newAdmissions(in.Snapshot),
-		spare: map[string]map[*cluster.PDB]int32{}, retriesUsed: map[*cluster.JobRetries]int32{},
+		spare: map[string]map[*cluster.PDB]int32{}, retriesUsed: map[*cluster.JobRetries]int32{}, disruptionsUsed: map[*cluster.PDB]int32{},
 	}
 }
 

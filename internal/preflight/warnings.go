@@ -21,7 +21,7 @@ const longGrace = 15 * time.Minute
 
 // effectsOf lists what the eviction of a node's pods does to their workloads.
 func (d *prediction) effectsOf(pods []*cluster.Pod) (effects []finding.Effect) {
-	users := map[*cluster.PDB]int32{}
+	clear(d.disruptionsUsed)
 	for _, p := range pods {
 		if p.Terminal() {
 			continue
@@ -37,8 +37,8 @@ func (d *prediction) effectsOf(pods []*cluster.Pod) (effects []finding.Effect) {
 		}
 		if pdbs := d.Evictions.PDBsOf(p); eviction.PDBsApply(p) && len(pdbs) == 1 && eviction.UsesDisruption(p, pdbs[0]) {
 			pdb := pdbs[0]
-			users[pdb]++
-			if pdb.Allowed > 0 && users[pdb] > pdb.Allowed {
+			d.disruptionsUsed[pdb]++
+			if pdb.Allowed > 0 && d.disruptionsUsed[pdb] > pdb.Allowed {
 				effects = withEffect(effects, finding.PacedByPDB, p, fmt.Sprintf("%d at once", pdb.Allowed))
 			}
 		}

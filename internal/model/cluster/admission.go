@@ -51,7 +51,8 @@ func (a Admission) Security() Admission {
 		// They refer to containers by name.
 		return a
 	}
-	return Admission{spec: string(uncheckedBySecurity.prune(make([]byte, 0, len(a.spec)), []byte(a.spec)))}
+	var room [1024]byte
+	return Admission{spec: string(uncheckedBySecurity.prune(make([]byte, 0, len(a.spec)), append(room[:0], a.spec...)))}
 }
 
 // Usage is what the pod takes of a quota, under every name that a quota may use.

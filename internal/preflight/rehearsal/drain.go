@@ -139,6 +139,8 @@ func (r *run) addSpares(wave []*target) {
 func (r *run) cordon(t *target) *drain {
 	r.place.SetState(t.Node, max(t.State, placement.Cordoned))
 	d := &drain{target: t, run: r, tryAt: r.now, backAt: never}
+	d.waiting = make([]*pod, 0, len(t.Pods))
+	d.leaving = make([]*pod, 0, len(t.Pods))
 	t.Shuffle(r.rand.Shuffle)
 	r.noteLostPVs(t)
 	for _, placed := range slices.Clone(t.Pods) {

@@ -17,17 +17,21 @@ const (
 	// A page makes garbage so fast that collecting it would then take most of its time. So
 	// while someone waits for one, the heap may grow by roomBytes, up to Go's default.
 	roomBytes, mostPercent = 20 << 20, 100
-	// A rehearsal's model is larger than the records, so a collection before it is built would free little.
-	// After that, a core is free to collect the little garbage that the runs make.
-	modelPercent, rehearsalPercent = 150, 30
+	// A rehearsal's model is larger than the records. So the heap may grow that far while they are read, and a collection
+	// before the model is built would free little. After that, a core is free to collect the little garbage that the runs make.
+	modelPercent, rehearsalPercent = 175, 30
 )
 
 // TuneForWatching is for a process that watches a cluster.
 func TuneForWatching() { setGCPercent(gcPercent) }
 
-// TuneForRehearsal is for a command that has read a cluster, and now rehearses its drain.
+// TuneForReading is for a command that reads a cluster, and then rehearses its drain.
+func TuneForReading() { setGCPercent(modelPercent) }
+
+// TuneForRehearsal is for that command once it has read the cluster.
 func TuneForRehearsal() {
-	setGCPercent(modelPercent)
+	// The heap is smallest now, and the room for the model is counted from here.
+	runtime.GC()
 	// Nothing refers to this, so the next collection runs its cleanup.
 	runtime.AddCleanup(new(*byte), setGCPercent, rehearsalPercent)
 }

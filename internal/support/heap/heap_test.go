@@ -45,7 +45,7 @@ func TestTheHeapHasRoomOnlyDuringRequests(t *testing.T) {
 func TestARehearsalHasRoomUntilTheNextCollection(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	t.Setenv("GOGC", "")
-	runtime.GC()
+	TuneForReading()
 	TuneForRehearsal()
 	if got := currentGCPercent(); got != modelPercent {
 		t.Errorf("the percent is %d at first", got)
