@@ -68,6 +68,7 @@ func (w *world) fixAndDrainTwice(p *pool) (applied []string, err error) {
 // refusals are the rules that stop every drain of a workload under a PDB.
 var refusals = map[string]func(*pool){
 	"quota":     func(p *pool) { p.withQuota(-1) },
+	"defaults":  (*pool).withDefaultsOverQuota,
 	"security":  func(p *pool) { p.withPodSecurity("restricted") },
 	"creations": func(p *pool) { p.withPolicy("pods") },
 	"evictions": func(p *pool) { p.withPolicy("pods/eviction") },

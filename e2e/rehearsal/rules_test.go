@@ -11,6 +11,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -63,6 +64,20 @@ func (p *pool) withQuota(room int) {
 			counted, err := quotas.Get(w.ctx, quota.Name, metav1.GetOptions{})
 			return err == nil && counted.Status.Used.Pods().Value() == int64(pods)
 		})
+	}
+}
+
+// withDefaultsOverQuota gives new pods a limit for which the quota has no room.
+func (p *pool) withDefaultsOverQuota() {
+	p.refuses = true
+	p.restrict = func(w *world) error {
+		meta, core := metav1.ObjectMeta{Name: "memory"}, w.Client.CoreV1()
+		item := corev1.LimitRangeItem{Type: corev1.LimitTypeContainer, Default: corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("512Mi")}}
+		hard := corev1.ResourceList{corev1.ResourceLimitsMemory: resource.MustParse("256Mi")}
+		return errors.Join(
+			second(core.LimitRanges(p.name).Create(w.ctx, &corev1.LimitRange{ObjectMeta: meta, Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{item}}}, metav1.CreateOptions{})),
+			second(core.ResourceQuotas(p.name).Create(w.ctx, &corev1.ResourceQuota{ObjectMeta: meta, Spec: corev1.ResourceQuotaSpec{Hard: hard}}, metav1.CreateOptions{})),
+			await("the quota refuses a pod", func() bool { return mentions(w.tryCreating(p), "exceeded quota") }))
 	}
 }
 

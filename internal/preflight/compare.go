@@ -83,8 +83,8 @@ func newBaseline(before *finding.Rehearsal, moreRoom bool) *baseline {
 				continue
 			}
 			id := p.ID()
-			b.concerns[id] = b.concerns[id].Worse(p.Outcome)
-			b.roots[id.Root] = b.roots[id.Root].Worse(p.Outcome)
+			b.concerns[id] = b.concerns[id].Worse(p.PlanOutcome())
+			b.roots[id.Root] = b.roots[id.Root].Worse(p.PlanOutcome())
 			if p.Cause == finding.TooSlow {
 				b.late[n.Node] = b.late[n.Node].Worse(p.Outcome)
 			}
@@ -104,7 +104,7 @@ func (b *baseline) isWorse(p finding.Problem, node string) bool {
 		was = was.Worse(b.late[node])
 	}
 	// A second drain is not rehearsed in every plan, so it may be new only in the answer.
-	return !p.Accepted && p.Cause != finding.NextDrain && p.Outcome.Rank() > was.Rank()
+	return !p.Accepted && p.Cause != finding.NextDrain && p.PlanOutcome().Rank() > was.Rank()
 }
 
 func (b *baseline) compare(after *finding.Rehearsal, applied *change.Applied) *finding.Comparison {
@@ -135,8 +135,9 @@ func (b *baseline) compare(after *finding.Rehearsal, applied *change.Applied) *f
 }
 
 func onlyAtRisk(p finding.Problem, why string) finding.Problem {
-	if p.Outcome.Fails() {
+	if p.PlanOutcome().Fails() {
 		p.Outcome = finding.AtRisk
+		p.HangsPlan = false
 		p.Summary += why
 	}
 	return p

@@ -12,6 +12,9 @@ import (
 
 // This file makes a fix outlive the next scaling and the next deployment.
 
+// forTheMaintenance is in the text of a step that should not last.
+const forTheMaintenance = "for the maintenance, and restore it afterwards"
+
 func (a *adviser) makeLast(problem *finding.Problem, pods []*cluster.Pod) {
 	for i := range problem.Steps {
 		step := &problem.Steps[i]
@@ -54,8 +57,12 @@ func (a *adviser) nameManager(problem *finding.Problem, step *finding.Step, p *c
 			continue
 		}
 		if o.by != nil {
+			then := "make a lasting change there"
+			if strings.Contains(step.Text, forTheMaintenance) {
+				then = "pause its updates until you have restored it"
+			}
 			step.Text = strings.Replace(step.Text, advice.ChangeTheSource, "", 1) +
-				fmt.Sprintf(" %s manages this %s and would undo the command or fail on it, so make a lasting change there.", o.by, o.noun)
+				fmt.Sprintf(" %s manages this %s and would undo the command or fail on it, so %s.", o.by, o.noun, then)
 			if manager := (finding.Manager{Kind: o.by.Type, Namespace: o.by.Namespace, Name: o.by.Name}); !slices.Contains(problem.ManagedBy, manager) {
 				problem.ManagedBy = append(problem.ManagedBy, manager)
 			}

@@ -68,6 +68,7 @@ func (d *prediction) newRehearsal(options rehearsal.Options, nodes []*cluster.No
 		Drainers:     map[string]rehearsal.Drainer{},
 		CannotCreate: own.cannotReplace,
 		Migrates:     func(p *cluster.Pod) bool { return own.machineOf(p).fate == migratesLive },
+		WorkloadOf:   own.Evictions.RecordOf,
 		Autoscaled:   d.nodesWhere(hasAutoscalersMark),
 		UnknownRoom:  d.nodesWhere(hasUnknownRoom),
 	}
@@ -87,14 +88,12 @@ func (d *prediction) addRehearsal(plan *finding.Plan, nodes []*nodeResult, playe
 		plan.Slowest = append(plan.Slowest, finding.WorkloadTime{Namespace: cost.Pod.Namespace(), Workload: workloadOf(cost.Pod), Seconds: cost.Seconds})
 	}
 	readings := d.readings(nodes, played)
-	// Different nodes may hang in different runs.
-	if isDeadlock(played.Endings, played.Stalls) && !slices.ContainsFunc(readings, reading.hasDoubtfulStall) {
-		plan.Outcome = finding.WouldDeadlock
-	}
+	hanging := hangingPDBs(readings, played)
 	for _, r := range readings {
 		r.result.StartSeconds = r.seen.Start
 		r.result.ExpectedSeconds = r.seen.Expected
 		r.result.WorstSeconds = r.seen.Worst
+		r.hanging = hanging
 		r.addNotes()
 		r.addLateness()
 	}
@@ -148,6 +147,8 @@ type reading struct {
 	seen       rehearsal.Node
 	played     *rehearsal.Result
 	autoscaled bool
+	// hanging are the PDBs that would stop the plan, at one node or another.
+	hanging map[*cluster.PDB]bool
 }
 
 func (r reading) addNotes() {
@@ -180,6 +181,8 @@ func (r reading) problemOf(note rehearsal.Note) finding.Problem {
 		return r.trapped(note)
 	case rehearsal.OverQuota:
 		return r.overQuota(note)
+	case rehearsal.HeldBack:
+		return r.heldBack(note)
 	case rehearsal.Unevictable:
 		return r.unevictable(note.Pod)
 	case rehearsal.Unmodelled:
@@ -205,6 +208,8 @@ func (r reading) doubtAbout(note rehearsal.Note, always bool) string {
 		return " It may fit on a node that does not say how much it can hold."
 	case (r.autoscaled || note.FitsOnAutoscaled) && note.Unplaced != nil && !note.TiedToNode:
 		return " An autoscaler may add a node for it, if the pool is below its maximum size."
+	case !always && note.Behind != nil:
+		return " The drain finishes only if that pod becomes Ready."
 	case !always:
 		return fmt.Sprintf(" It depends on the scheduler's choices and on timing: it happened in %d of %d rehearsals.", note.Runs, r.played.Runs)
 	}

@@ -52,7 +52,7 @@ func Kinds() []*cluster.Kind {
 func Clues() []*cluster.Kind {
 	return append([]*cluster.Kind{
 		cluster.HPAClues, cluster.QuotaClues, cluster.LimitRangeClues, cluster.JobClues, cluster.CSINodeClues, cluster.DeploymentClues, cluster.StatefulSetClues,
-		cluster.VirtualMachineClues,
+		cluster.VirtualMachineClues, cluster.ServiceAccountClues, cluster.PriorityClassClues,
 	}, admission.PolicyKinds...)
 }
 
@@ -147,7 +147,7 @@ func (d *prediction) rehearse(ctx context.Context, nodes []*cluster.Node, reques
 		slices.SortStableFunc(r.Problems, func(a, b finding.Problem) int { return b.Outcome.Rank() - a.Outcome.Rank() })
 		r.Warnings = append(r.Warnings, unread...)
 		r.Drainable = !r.Outcome.Fails()
-		plan.Outcome = plan.Outcome.Worse(r.Outcome)
+		plan.Outcome = plan.Outcome.Worse(r.PlanOutcome())
 		answer.Nodes[i] = r.NodePreflight
 	}
 	answer.Plan = plan

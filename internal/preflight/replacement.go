@@ -1,13 +1,11 @@
 package preflight
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/pod-security-admission/api"
 
 	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/admission"
@@ -29,6 +27,20 @@ type refusal struct {
 	steps []finding.Step
 }
 
+func (r refusal) isCertain() bool { return r.certain }
+
+// problem is what it does to a pod's workload, if no PDB stops the drain.
+func (r refusal) problem(p *cluster.Pod) finding.Problem {
+	outcome, verb := finding.WouldOutage, "would"
+	if !r.certain {
+		outcome, verb = finding.AtRisk, "may"
+	}
+	return finding.Problem{
+		Outcome: outcome, Cause: r.cause, Root: workloadRoot(p), Steps: r.steps,
+		Summary: fmt.Sprintf("The evicted pods of %s %s not be replaced: %s", nameOf(p), verb, r.why),
+	}
+}
+
 // controllerKey names a pod's own controller.
 type controllerKey struct{ namespace, kind, name string }
 
@@ -45,6 +57,8 @@ type admissions struct {
 	levels map[*cluster.Namespace]api.LevelVersion
 	// failedChecks are those of Pod Security, by what they read.
 	failedChecks map[securityCheck][]string
+	// replacedQuotas has the answers of onceReplaced.
+	replacedQuotas map[*cluster.Quota]*cluster.Quota
 	// newest is when each controller last got a pod admitted, by namespace.
 	newest map[string]map[controllerKey]time.Time
 }
@@ -52,14 +66,17 @@ type admissions struct {
 func newAdmissions(s *cluster.Snapshot) admissions {
 	return admissions{
 		policies: admission.PoliciesOf(s), refusals: map[cluster.Shape][]refusal{}, levels: map[*cluster.Namespace]api.LevelVersion{},
-		failedChecks: map[securityCheck][]string{}, newest: map[string]map[controllerKey]time.Time{},
+		failedChecks: map[securityCheck][]string{}, replacedQuotas: map[*cluster.Quota]*cluster.Quota{}, newest: map[string]map[controllerKey]time.Time{},
 	}
 }
 
 func (d *prediction) refusalsOf(p *cluster.Pod) []refusal {
 	found, known := d.refusals[p.Shape()]
 	if !known && controllerOf(p).kind != "" {
-		found = slices.Concat(d.podSecurityRefusals(p), d.policyRefusals(p), d.unsetResourceRefusals(p))
+		found = slices.Concat(d.podSecurityRefusals(p), d.policyRefusals(p), d.resourceRefusals(p), d.missingRefusals(p))
+		if !slices.ContainsFunc(found, refusal.isCertain) {
+			found = append(found, d.reportedRefusal(p)...)
+		}
 		d.refusals[p.Shape()] = found
 	}
 	return found
@@ -68,7 +85,7 @@ func (d *prediction) refusalsOf(p *cluster.Pod) []refusal {
 // certainRefusal returns nil if there is none.
 func (d *prediction) certainRefusal(p *cluster.Pod) *refusal {
 	all := d.refusalsOf(p)
-	if i := slices.IndexFunc(all, func(r refusal) bool { return r.certain }); i >= 0 {
+	if i := slices.IndexFunc(all, refusal.isCertain); i >= 0 {
 		return &all[i]
 	}
 	return nil
@@ -102,13 +119,7 @@ func (d *prediction) admittedAfter(p *cluster.Pod, changed time.Time) bool {
 // addRefusals notes them for the workload. The rehearsal shows whether a PDB then stops the drain.
 func (d *prediction) addRefusals(result *nodeResult, p *cluster.Pod) {
 	for _, r := range d.refusalsOf(p) {
-		problem := finding.Problem{Outcome: finding.WouldOutage, Cause: r.cause, Root: workloadRoot(p), Steps: r.steps}
-		problem.Summary = fmt.Sprintf("The evicted pods of %s would not be replaced: %s", nameOf(p), r.why)
-		if !r.certain {
-			problem.Outcome = finding.AtRisk
-			problem.Summary = fmt.Sprintf("The evicted pods of %s may not be replaced: %s", nameOf(p), r.why)
-		}
-		result.add(problem, p)
+		result.add(r.problem(p), p)
 	}
 }
 
@@ -179,66 +190,20 @@ func (o policyObstacle) Describe() string {
 	return fmt.Sprintf("ValidatingAdmissionPolicy %s refuses the %s of pod %s/%s.", o.Name, o.what, o.request.Namespace, o.request.Name)
 }
 
-// unsetResourceRefusals finds the quotas that demand a request or a limit which the pod lacks, and which no LimitRange fills in.
-func (d *prediction) unsetResourceRefusals(p *cluster.Pod) (found []refusal) {
-	clues := d.Snapshot.Clues()
-	for quota := range cluster.In[*cluster.Quota](clues, cluster.QuotaClues, p.Namespace()) {
-		_, unset := p.Admission().Usage()
-		var lacking []string
-		for _, name := range unset {
-			if _, demanded := quota.Hard[name]; demanded && quota.Counts(p.Admission()) && !d.hasDefault(p.Namespace(), name) {
-				lacking = append(lacking, string(name))
-			}
-		}
-		if len(lacking) > 0 {
-			b := &advice.Builder{}
-			b.SafeStep("Set "+advice.List(lacking)+" for each container in its template, or give the namespace a LimitRange with defaults.", "")
-			why := fmt.Sprintf("ResourceQuota %s demands %s of every container, and they lack that.", quota.Key, advice.List(lacking))
-			found = append(found, refusal{finding.QuotaRefuses, clues.IsComplete(cluster.LimitRangeClues, p.Namespace()), why, b.Build().Steps})
-		}
-	}
-	return found
-}
-
-func (d *prediction) hasDefault(namespace string, name corev1.ResourceName) bool {
-	for r := range cluster.In[*cluster.LimitRange](d.Snapshot.Clues(), cluster.LimitRangeClues, namespace) {
-		if _, has := r.Defaults[name]; has {
-			return true
-		}
-	}
-	return false
-}
-
-// fullQuota is the refusal of a quota that has no room for a pod. Its step makes room for one more than there are now.
-func fullQuota(quota *cluster.Quota, p *cluster.Pod) *refusal {
-	b := &advice.Builder{}
-	why := cmp.Or(admission.ExplainQuota(b, quota, p), fmt.Sprintf("ResourceQuota %s has no room once the other replacements are created.", quota.Key))
-	b.SafeStep("See what uses the quota, and remove what is not needed.", advice.KubectlOn("describe", "resourcequota", quota.Key))
-	return &refusal{finding.QuotaRefuses, true, why, b.Build().Steps}
-}
-
 // refusalIn returns the refusal behind a note about a replacement that was not created, or nil.
 func (r reading) refusalIn(note rehearsal.Note) *refusal {
 	if note.Quota != nil {
-		return fullQuota(note.Quota, note.Refused)
+		return r.fullQuota(note.Quota, note.Refused)
 	}
-	return r.certainRefusal(note.Pod)
+	if refused := r.certainRefusal(note.Pod); refused != nil || note.Behind == nil {
+		return refused
+	}
+	return r.behind(note.Behind)
 }
 
-// overQuota is a replacement that is still not created when its node is back.
-func (r reading) overQuota(note rehearsal.Note) finding.Problem {
-	stalls := func(n rehearsal.Note) bool {
-		return n.Kind == rehearsal.NoReplacement && n.Quota == note.Quota && n.PDB == note.PDB
-	}
-	if slices.ContainsFunc(r.seen.Notes, stalls) {
-		return finding.Problem{}
-	}
-	full, verb := r.refusalIn(note), "would"
-	if note.Runs < r.played.Runs {
-		verb = "may"
-	}
-	return finding.Problem{
-		Outcome: finding.WouldOutage, Cause: full.cause, Root: workloadRoot(note.Pod), Steps: full.steps,
-		Summary: fmt.Sprintf("An evicted pod of %s %s not be replaced: %s", nameOf(note.Pod), verb, full.why),
-	}
+// stallsAlike is true if the same refusal also stops the node's drain, which says more.
+func (r reading) stallsAlike(note rehearsal.Note) bool {
+	return slices.ContainsFunc(r.seen.Notes, func(n rehearsal.Note) bool {
+		return n.Kind == rehearsal.NoReplacement && n.PDB == note.PDB && n.Quota == note.Quota && n.Behind == note.Behind
+	})
 }

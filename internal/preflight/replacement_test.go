@@ -11,6 +11,7 @@ import (
 
 	"github.com/teardown-exporter/teardown-exporter/internal/model/cluster"
 	"github.com/teardown-exporter/teardown-exporter/internal/model/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/preflight/rehearsal"
 	"github.com/teardown-exporter/teardown-exporter/internal/testing/fixture"
 	"github.com/teardown-exporter/teardown-exporter/internal/testing/stories"
 )
@@ -52,19 +53,67 @@ func TestQuotas(t *testing.T) {
 	const defaults = "{metadata: {namespace: shop, name: r}, spec: {limits: [{type: Container, default: {cpu: 1}}]}}"
 	alone := pool("", "").Pod("shop", "web", fixture.On("n1"), fixture.OwnedBy("ReplicaSet/web"))
 	expect(t, Request{}, map[string]expectation{
-		"room":                   {quota(twoOnN1(halfCPU), "", "requests.cpu: 2", "requests.cpu: 1"), "drains", ""},
-		"exactly full":           {quota(twoOnN1(halfCPU), "", "requests.cpu: 1", "requests.cpu: 1"), "drains", ""},
-		"exceeded":               {quota(twoOnN1(halfCPU), "", "requests.cpu: 900m", "requests.cpu: 1"), "deadlock", `{"requests.cpu":"1500m"}`},
-		"exceeded by others":     {quota(twoOnN1(halfCPU), "", "services: 1", "services: 2"), "drains", ""},
-		"too many pods":          {over(""), "deadlock", "2 of 1 pods"},
-		"another class":          {over(high), "drains", ""},
-		"its class":              {over(high, spec("priorityClassName: high")), "deadlock", "ResourceQuota shop/q"},
-		"best effort only":       {over("scopes: [BestEffort]", halfCPU), "drains", ""},
-		"pods with no deadline":  {over("scopes: [NotTerminating]"), "deadlock", ""},
-		"no PDB":                 {quota(alone, "", "pods: 0", "pods: 1"), "outage", "would not be replaced"},
-		"a limit that is unset":  {noLimits(), "deadlock", "demands limits.cpu"},
-		"one that has a default": {noLimits().YAML(cluster.LimitRangeClues, defaults), "drains", ""},
-		"one that may have":      {noLimits().Unread(cluster.LimitRangeClues), "at_risk", "may not be replaced"},
+		"room":                        {quota(twoOnN1(halfCPU), "", "requests.cpu: 2", "requests.cpu: 1"), "drains", ""},
+		"exactly full":                {quota(twoOnN1(halfCPU), "", "requests.cpu: 1", "requests.cpu: 1"), "drains", ""},
+		"exceeded":                    {quota(twoOnN1(halfCPU), "", "requests.cpu: 900m", "requests.cpu: 1"), "deadlock", `{"requests.cpu":"1500m"}`},
+		"exceeded by others":          {quota(twoOnN1(halfCPU), "", "services: 1", "services: 2"), "drains", ""},
+		"too many pods":               {over(""), "deadlock", "2 of 1 pods"},
+		"another class":               {over(high), "drains", ""},
+		"its class":                   {over(high, spec("priorityClassName: high")).YAML(cluster.PriorityClassClues, "{metadata: {name: high}}"), "deadlock", "ResourceQuota shop/q"},
+		"best effort only":            {over("scopes: [BestEffort]", halfCPU), "drains", ""},
+		"pods with no deadline":       {over("scopes: [NotTerminating]"), "deadlock", ""},
+		"no PDB":                      {quota(alone, "", "pods: 0", "pods: 1"), "outage", "would not be replaced"},
+		"a limit that is unset":       {noLimits(), "deadlock", "demands limits.cpu"},
+		"one that has a default":      {noLimits().YAML(cluster.LimitRangeClues, defaults), "drains", ""},
+		"a default that is too large": {quota(twoOnN1(halfCPU), "", "limits.cpu: 1", "limits.cpu: 0").YAML(cluster.LimitRangeClues, defaults), "deadlock", `{"limits.cpu":"3"}`},
+		"one that may have":           {noLimits().Unread(cluster.LimitRangeClues), "at_risk", "may not be replaced"},
+	})
+}
+
+// Each replacement takes the room of whichever pod has gone first.
+func TestAFullQuotaOnlyDelaysParallelDrains(t *testing.T) {
+	c := replicas(pool("", "", ""), "n1 n2 n3").Pod("shop", "slow", fixture.On("n2"), fixture.OwnedBy("ReplicaSet/slow"), spec("terminationGracePeriodSeconds: 300")).
+		Pod("shop", "twin", fixture.On("n3"), fixture.OwnedBy("ReplicaSet/slow")).
+		YAML(cluster.QuotaClues, "{metadata: {namespace: shop, name: q}, status: {hard: {pods: 5}, used: {pods: 5}}}")
+	if answer := rehearse(t, c, Request{Options: rehearsal.Options{Parallel: 2}}); answer.Plan.Outcome != finding.WouldDrain {
+		t.Errorf("got %s: %v", answer.Plan.Outcome, answer.Nodes)
+	}
+}
+
+func TestLimitRanges(t *testing.T) {
+	limited := func(item string, options ...fixture.PodOption) *fixture.Cluster {
+		return twoOnN1(options...).YAML(cluster.LimitRangeClues, "{metadata: {namespace: shop, name: r}, spec: {limits: [{type: Container, "+item+"}]}}")
+	}
+	has := func(resources string) fixture.PodOption {
+		return spec("containers: [{name: c, resources: {" + resources + "}}]")
+	}
+	large := has("requests: {cpu: 100m}, limits: {cpu: 4}")
+	byDefault := with[corev1.Pod](`metadata: {annotations: {kubernetes.io/limit-ranger: "LimitRanger plugin set: cpu, memory limit for container c"}}`)
+	expect(t, Request{}, map[string]expectation{
+		"a default below the request": {limited("default: {cpu: 100m}", has("requests: {cpu: 500m}")), "deadlock", "the default limit is 100m"},
+		"a limit above the maximum":   {limited("max: {cpu: 1}, default: {cpu: 1}", large), "deadlock", "the maximum is 1"},
+		"one that was a default":      {limited("max: {cpu: 1}, default: {cpu: 1}", large, byDefault), "drains", ""},
+		"a default that fits":         {limited("defaultRequest: {cpu: 1}", has("")), "drains", ""},
+		"a default that fits nowhere": {limited("defaultRequest: {cpu: 3}", has("")), "deadlock", "lacks cpu"},
+	})
+}
+
+func TestWhatAReplacementNeeds(t *testing.T) {
+	account, class := spec("serviceAccountName: db"), spec("priorityClassName: gold")
+	failing := func(updated int, message string) *fixture.Cluster {
+		return twoOnN1().YAML(cluster.DeploymentClues, fmt.Sprintf(`{metadata: {namespace: shop, name: db}, spec: {template: {spec: {containers: [{name: c}]}}},
+			status: {replicas: 2, updatedReplicas: %d, conditions: [{type: ReplicaFailure, status: "True", reason: FailedCreate, message: %q}]}}`, updated, message))
+	}
+	expect(t, Request{}, map[string]expectation{
+		"its account":              {twoOnN1(account).YAML(cluster.ServiceAccountClues, "{metadata: {namespace: shop, name: db}}"), "drains", ""},
+		"its account is gone":      {twoOnN1(account), "deadlock", "ServiceAccount shop/db does not exist"},
+		"the default account":      {twoOnN1(spec("serviceAccountName: default")), "drains", ""},
+		"its class":                {twoOnN1(class).YAML(cluster.PriorityClassClues, "{metadata: {name: gold}}"), "drains", ""},
+		"its class is gone":        {twoOnN1(class), "deadlock", "PriorityClass gold does not exist"},
+		"a system class":           {twoOnN1(spec("priorityClassName: system-cluster-critical")), "drains", ""},
+		"its Deployment fails":     {failing(2, "denied by the guard"), "deadlock", "denied by the guard"},
+		"it fails in a rollout":    {failing(0, "denied by the guard"), "at_risk", "may not be replaced"},
+		"its quota has room again": {failing(2, "exceeded quota: q"), "drains", ""},
 	})
 }
 
@@ -152,6 +201,9 @@ func TestCluesThatMatterAndWereNotReadAreNamed(t *testing.T) {
 		"":                                  twoOnN1().Unread(cluster.HPAClues, cluster.JobClues, cluster.PolicyClues),
 		"horizontalpodautoscalers":          scaled("minAvailable: 2", 2, 2).Unread(cluster.HPAClues),
 		"jobs":                              running("backoffLimit: 0", 1).Unread(cluster.JobClues),
+		"limitranges":                       twoOnN1().Unread(cluster.LimitRangeClues),
+		"priorityclasses":                   twoOnN1(spec("priorityClassName: gold")).Unread(cluster.PriorityClassClues, cluster.ServiceAccountClues),
+		"serviceaccounts":                   twoOnN1(spec("serviceAccountName: db")).Unread(cluster.PriorityClassClues, cluster.ServiceAccountClues),
 		"resourcequotas":                    twoOnN1().Unread(cluster.QuotaClues),
 		"validatingadmissionpolicybindings": twoOnN1().Unread(cluster.PolicyBindingClues),
 	} {

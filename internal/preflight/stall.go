@@ -23,13 +23,45 @@ func (r reading) hasDoubtfulStall() bool {
 	return slices.ContainsFunc(r.seen.Notes, func(n rehearsal.Note) bool { return n.Kind.IsStall() && r.doubtAbout(n, true) != "" })
 }
 
+// hangingPDBs are those that stall nearly every run, although perhaps not at the same node.
+// If only several together do, and no node always stalls, all that stall count. Nil stands for a live migration.
+func hangingPDBs(readings []reading, played *rehearsal.Result) map[*cluster.PDB]bool {
+	doubtful := map[*cluster.PDB]bool{}
+	together := isDeadlock(played.Endings, played.Stalls)
+	for _, r := range readings {
+		together = together && !isDeadlock(r.seen.Endings, r.seen.Stalls)
+		for _, n := range r.seen.Notes {
+			if n.Kind.IsStall() && r.doubtAbout(n, true) != "" {
+				doubtful[n.PDB] = true
+			}
+		}
+	}
+	all, alone := map[*cluster.PDB]bool{}, map[*cluster.PDB]bool{}
+	for pdb, endings := range played.ByPDB {
+		all[pdb] = true
+		if isDeadlock(endings, endings.Stalls) && !doubtful[pdb] {
+			alone[pdb] = true
+		}
+	}
+	if together && len(alone)+len(doubtful) == 0 {
+		return all
+	}
+	return alone
+}
+
 func (r reading) stall(note rehearsal.Note) finding.Problem {
 	// Different PDBs may stall the drain in different runs.
 	always := isDeadlock(r.seen.Endings, note.Runs) || (isDeadlock(r.seen.Endings, r.seen.Stalls) && !r.hasDoubtfulStall())
 	problem := r.describeStall(note)
-	if doubt := r.doubtAbout(note, always); doubt != "" {
-		problem.Outcome, problem.Summary = finding.AtRisk, problem.Summary+doubt
-	} else if r.seen.Stalls < r.played.Runs {
+	switch doubt := r.doubtAbout(note, always); {
+	case doubt != "" && r.hanging[note.PDB]:
+		problem.Outcome = finding.AtRisk
+		problem.HangsPlan = true
+		problem.Summary += " The plan would hang, but the scheduler's choices decide at which node."
+	case doubt != "":
+		problem.Outcome = finding.AtRisk
+		problem.Summary += doubt
+	case r.seen.Stalls < r.played.Runs:
 		problem.Summary += fmt.Sprintf(" The drain hung in %d of %d rehearsals, and finished only with unusual timing.", r.seen.Stalls, r.played.Runs)
 	}
 	return problem
@@ -58,7 +90,7 @@ func (r reading) describeStall(note rehearsal.Note) finding.Problem {
 	switch {
 	case refused != nil:
 		problem.Cause = refused.cause
-		problem.Summary = fmt.Sprintf("%s would wait for a replacement of %s that is never created: %s", waiter, nameOf(note.Pod), refused.why)
+		problem.Summary = fmt.Sprintf("%s would wait for a replacement of %s that is not created: %s", waiter, nameOf(note.Pod), refused.why)
 	case note.PDB != nil && note.PDB.Desired >= note.PDB.Expected && !note.Pod.Ready:
 		problem.Cause = finding.PDBImpossible
 		problem.Summary = fmt.Sprintf("%s allows no eviction even when all its pods are healthy. It would keep a pod of %s that becomes Ready on this node.", waiter, nameOf(note.Pod))
@@ -83,8 +115,8 @@ func (r reading) describeStall(note rehearsal.Note) finding.Problem {
 		b.SafeStep("Have "+r.Catalog.OperatorOf(note.PDB).Operator+" move its pods and their data, so that the drain takes no more of them than the PDB allows. Do not change the PDB: it protects data or quorum.", "")
 	default:
 		healthy := r.played.Needs[note.PDB]
-		b.DisruptiveStep(fmt.Sprintf("If its owner agrees, relax the PDB for the maintenance, and restore it afterwards. The application may then be down to %s.",
-			advice.Count(healthy, "healthy pod")), eviction.Relax(note.PDB, healthy))
+		b.DisruptiveStep(fmt.Sprintf("If its owner agrees, relax the PDB %s. The application may then be down to %s.",
+			forTheMaintenance, advice.Count(healthy, "healthy pod")), eviction.Relax(note.PDB, healthy))
 	}
 	problem.Steps = b.Build().Steps
 	return problem

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/teardown-exporter/teardown-exporter/internal/model/cluster"
 	"github.com/teardown-exporter/teardown-exporter/internal/model/finding"
 	"github.com/teardown-exporter/teardown-exporter/internal/preflight/rehearsal"
 	"github.com/teardown-exporter/teardown-exporter/internal/testing/fixture"
@@ -49,6 +52,47 @@ func TestAPendingPodThatStarts(t *testing.T) {
 	})
 }
 
+// A pod that only lacks a node becomes Ready like its siblings, unless the rehearsal cannot know why it lacks one.
+func TestAnUnschedulablePod(t *testing.T) {
+	apart := spec("affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
+		"[{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: db}}}]}}")
+	unschedulable := with[corev1.Pod](`status: {conditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]}`)
+	c := pool("", "", "")
+	for i, node := range []string{"n1", "n2", "n3"} {
+		stories.WithDBPod(c, fmt.Sprint("db-", i), fixture.On(node), fixture.OwnedBy("ReplicaSet/db"), apart)
+	}
+	stories.WithDBPod(c, "db-3", fixture.On(""), fixture.OwnedBy("ReplicaSet/db"), apart, fixture.Pending, unschedulable)
+	if answer := rehearse(t, stories.WithPDB(c, "db", "minAvailable: 2", stories.PDBStatus(2, 3, 4)), Request{}); answer.Plan.Outcome != finding.WouldDrain {
+		t.Errorf("got %s: %v", answer.Plan.Outcome, answer.Nodes)
+	}
+	gated := pool("").Pod("shop", "web", fixture.On(""), fixture.OwnedBy("ReplicaSet/web"), spec("schedulingGates: [{name: later}]"), fixture.Pending, unschedulable)
+	expect(t, Request{}, map[string]expectation{"it is not on the node": {gated, "drains", ""}})
+}
+
+// db-0 is on n2, and is not Ready. The other two are on n1.
+func TestAStatefulSetThatWaitsForAnEarlierPod(t *testing.T) {
+	unready := with[corev1.Pod](`status: {conditions: [{type: Ready, status: "False"}]}`)
+	crashing := with[corev1.Pod](`status: {conditions: [{type: Ready, status: "False"}],
+		containerStatuses: [{name: db, restartCount: 9, state: {waiting: {reason: CrashLoopBackOff}}}]}`)
+	set := func(policy string, needs int, first fixture.PodOption) *fixture.Cluster {
+		c := stories.WithDBPod(pool("", ""), "db-0", fixture.On("n2"), fixture.OwnedBy("StatefulSet/db"), first)
+		stories.WithDBPod(c, "db-1", fixture.On("n1"), fixture.OwnedBy("StatefulSet/db"))
+		stories.WithDBPod(c, "db-2", fixture.On("n1"), fixture.OwnedBy("StatefulSet/db"))
+		if policy != "unread" {
+			c.YAML(cluster.StatefulSetClues, "{metadata: {namespace: shop, name: db}, spec: {podManagementPolicy: "+policy+", template: {spec: {containers: [{name: db}]}}}}")
+		}
+		return stories.WithPDB(c, "db", fmt.Sprint("minAvailable: ", needs), stories.PDBStatus(needs, 2, 3))
+	}
+	expect(t, Request{}, map[string]expectation{
+		"it may recover":          {set("OrderedReady", 1, unready), "at_risk", "db-0 on node n2 is not Ready. The drain finishes only if that pod becomes Ready"},
+		"it keeps failing":        {set("OrderedReady", 1, crashing), "deadlock", "Do not relax a PDB"},
+		"no PDB stops the drain":  {set("OrderedReady", 0, crashing), "outage", "would not be replaced"},
+		"nor one that may":        {set("OrderedReady", 0, unready), "at_risk", "may not be replaced"},
+		"it does not wait":        {set("Parallel", 1, crashing), "drains", ""},
+		"its policy was not read": {set("unread", 1, crashing), "at_risk", "unless its podManagementPolicy is Parallel"},
+	})
+}
+
 // Whichever of db and web gets the last room, one of the two nodes hangs. So the plan does, although neither node always does.
 func TestAPlanThatHangsAtOneNodeOrAnother(t *testing.T) {
 	race := func(secondNode string) *fixture.Cluster {
@@ -58,6 +102,14 @@ func TestAPlanThatHangsAtOneNodeOrAnother(t *testing.T) {
 	answer := rehearse(t, race(""), Request{})
 	if answer.Nodes[0].Outcome != finding.AtRisk || answer.Nodes[1].Outcome != finding.AtRisk || answer.Plan.Outcome != finding.WouldDeadlock {
 		t.Errorf("got %s, want a deadlock of two nodes that are at risk: %v", answer.Plan.Outcome, answer.Nodes)
+	}
+	if c := finding.ConcernsOf(answer.Nodes, nil)[0]; c.Root != "pdb/shop/db" || c.Outcome != finding.WouldDeadlock {
+		t.Errorf("the first row is %+v", c)
+	}
+	accepting := race("").YAML(cluster.StatefulSetClues, `{metadata: {namespace: shop, name: db, annotations: {teardown-exporter/ignore: "true"}},
+		spec: {template: {spec: {containers: [{name: c}]}}}}`)
+	if c := finding.ConcernsOf(rehearse(t, accepting, Request{}).Nodes, nil)[0]; c.Root != "pdb/shop/db" || c.Accepted {
+		t.Errorf("its owner can accept it: %+v", c)
 	}
 	const autoscaled = `metadata: {annotations: {cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"}}`
 	if got := rehearse(t, race(autoscaled), Request{}).Plan.Outcome; got != finding.AtRisk {

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/advice"
+	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/drainer"
 	"github.com/teardown-exporter/teardown-exporter/internal/model/cluster"
 	"github.com/teardown-exporter/teardown-exporter/internal/model/finding"
 )
@@ -131,7 +132,7 @@ func (d *prediction) migrates(p *cluster.Pod) bool {
 
 // unreadClues lists the kinds of clue that were not read, and that could change the answer for this cluster.
 func (d *prediction) unreadClues() []*cluster.Kind {
-	clues, kinds := d.Snapshot.Clues(), []*cluster.Kind{cluster.QuotaClues, cluster.PolicyBindingClues}
+	clues, kinds := d.Snapshot.Clues(), []*cluster.Kind{cluster.QuotaClues, cluster.LimitRangeClues, cluster.PolicyBindingClues}
 	if clues.Count(cluster.PolicyBindingClues, "") > 0 {
 		kinds = append(kinds, cluster.PolicyClues)
 	}
@@ -141,11 +142,29 @@ func (d *prediction) unreadClues() []*cluster.Kind {
 			break
 		}
 	}
+	return slices.DeleteFunc(append(kinds, d.unreadForPods()...), func(kind *cluster.Kind) bool { return clues.IsComplete(kind, "") })
+}
+
+// unreadForPods lists the kinds of clue of which some pod needs an object that was not read.
+func (d *prediction) unreadForPods() []*cluster.Kind {
+	clues, needed := d.Snapshot.Clues(), map[*cluster.Kind]bool{}
+	unread := slices.DeleteFunc([]*cluster.Kind{cluster.JobClues, cluster.PriorityClassClues, cluster.ServiceAccountClues}, func(kind *cluster.Kind) bool {
+		return clues.IsComplete(kind, "")
+	})
+	if len(unread) == 0 {
+		return nil
+	}
 	for p := range cluster.All[*cluster.Pod](d.Snapshot, cluster.Pods) {
-		if kind, _ := p.Controller(); kind == cluster.Jobs.Name && !p.Terminal() && !clues.IsComplete(cluster.JobClues, p.Namespace()) {
-			kinds = append(kinds, cluster.JobClues)
-			break
+		controller, _ := p.Controller()
+		if controller == "" || p.Terminal() || drainer.SkippedByKubectl(p) {
+			continue
+		}
+		if controller == cluster.Jobs.Name && !clues.IsComplete(cluster.JobClues, p.Namespace()) {
+			needed[cluster.JobClues] = true
+		}
+		for o := range p.Needs() {
+			needed[o.Kind] = needed[o.Kind] || !clues.IsComplete(o.Kind, o.Key.Namespace)
 		}
 	}
-	return slices.DeleteFunc(kinds, func(kind *cluster.Kind) bool { return clues.IsComplete(kind, "") })
+	return slices.DeleteFunc(unread, func(kind *cluster.Kind) bool { return !needed[kind] })
 }

@@ -13,7 +13,7 @@ import (
 // ExplainQuota adds the steps that make room in a quota for one more pod like this one, and returns a sentence that says what is full.
 // If there is room, it adds nothing and returns "". Of a pod that was read without its resources, it checks only the number of pods.
 func ExplainQuota(b *advice.Builder, quota *cluster.Quota, p *cluster.Pod) string {
-	usage, _ := p.Admission().Usage()
+	usage := p.Admission().Usage()
 	var full, raised []string
 	for _, name := range slices.Sorted(maps.Keys(quota.Hard)) {
 		hard, used, needed := quota.Hard[name], quota.Used[name], usage[name].DeepCopy()

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"iter"
 	"reflect"
 	"slices"
@@ -18,7 +19,8 @@ type Admission struct {
 	spec        string
 	annotations Labels
 
-	priorityClass                              string
+	// serviceAccount is empty for the default one.
+	priorityClass, serviceAccount              string
 	hasDeadline, bestEffort, crossesNamespaces bool
 }
 
@@ -55,14 +57,31 @@ func (a Admission) Security() Admission {
 	return Admission{spec: string(uncheckedBySecurity.prune(make([]byte, 0, len(a.spec)), append(room[:0], a.spec...)))}
 }
 
+// Needs yields the objects without which the API server refuses a pod like this one. It leaves out those that Kubernetes itself makes.
+func (p *Pod) Needs() iter.Seq[ClueObject] {
+	return func(yield func(ClueObject) bool) {
+		a := p.Admission()
+		if a.priorityClass != "" && !p.Is(Critical) && !yield(ClueObject{PriorityClassClues, Key{Name: a.priorityClass}}) {
+			return
+		}
+		if a.serviceAccount != "" {
+			yield(ClueObject{ServiceAccountClues, Key{p.Namespace(), a.serviceAccount}})
+		}
+	}
+}
+
 // Usage is what the pod takes of a quota, under every name that a quota may use.
-// unset are the names that some container leaves out, although a quota that has them demands them of each.
-func (a Admission) Usage() (usage corev1.ResourceList, unset []corev1.ResourceName) {
+func (a Admission) Usage() corev1.ResourceList {
 	pod := a.Pod()
-	usage = corev1.ResourceList{corev1.ResourcePods: onePod, "count/pods": onePod}
+	usage := corev1.ResourceList{corev1.ResourcePods: onePod, "count/pods": onePod}
 	addUsage(usage, resource.PodRequests(pod, resource.PodResourcesOptions{}), resource.PodLimits(pod, resource.PodResourcesOptions{}))
+	return usage
+}
+
+// UnsetResources lists the names that some container leaves out, although a quota that has them demands them of each.
+func UnsetResources(pod *corev1.Pod) (unset []corev1.ResourceName) {
 	if resource.IsPodLevelResourcesSet(pod) {
-		return usage, nil
+		return nil
 	}
 	for c := range containersOf(&pod.Spec) {
 		set := corev1.ResourceList{}
@@ -73,7 +92,7 @@ func (a Admission) Usage() (usage corev1.ResourceList, unset []corev1.ResourceNa
 			}
 		}
 	}
-	return usage, unset
+	return unset
 }
 
 var (
@@ -118,9 +137,12 @@ func admissionOf(o *corev1.Pod) Admission {
 		InitContainers: admittedContainers(from.InitContainers), Containers: admittedContainers(from.Containers), Volumes: volumeTypes(from.Volumes),
 		Overhead: from.Overhead, Resources: from.Resources,
 	}
-	data, _ := spec.Marshal() // These fields always encode.
+	account := cmp.Or(from.ServiceAccountName, from.DeprecatedServiceAccount)
+	if account == "default" {
+		account = ""
+	}
 	return Admission{
-		spec: string(data), annotations: profilesOf(o), priorityClass: from.PriorityClassName,
+		spec: marshalSpec(&spec), annotations: profilesOf(o), priorityClass: from.PriorityClassName, serviceAccount: account,
 		hasDeadline: from.ActiveDeadlineSeconds != nil, bestEffort: isBestEffort(from), crossesNamespaces: crossesNamespaces(from.Affinity),
 	}
 }

@@ -1,5 +1,7 @@
 package cluster
 
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 // A clue is an object that only makes an explanation more exact, such as the Deployment behind a finalizer.
 // Clues never change a root, and never make something stuck. So they are not watched, a kind that cannot be read is no gap,
 // and they are kept in a snapshot of their own, which is read only while something overdue needs it.
@@ -16,6 +18,8 @@ var (
 	ClusterRoleBindingClues = clueKind(rbacGroup, "clusterrolebindings", "ClusterRoleBinding", false, protoDecoder(newClusterRoleBinding))
 	CSINodeClues            = clueKind("storage.k8s.io", "csinodes", "CSINode", false, protoDecoder(newCSINode))
 	SnapshotContentClues    = clueKind("snapshot.storage.k8s.io", "volumesnapshotcontents", "VolumeSnapshotContent", false, jsonDecoder(newSnapshotContent))
+	ServiceAccountClues     = nameClueKind("", "serviceaccounts", "ServiceAccount", true)
+	PriorityClassClues      = nameClueKind("scheduling.k8s.io", "priorityclasses", "PriorityClass", false)
 )
 
 const rbacGroup = "rbac.authorization.k8s.io"
@@ -27,12 +31,22 @@ var WorkloadClues = []*Kind{DeploymentClues, StatefulSetClues, DaemonSetClues}
 var ClueKinds = []*Kind{
 	DeploymentClues, StatefulSetClues, DaemonSetClues, ServiceClues,
 	RoleClues, ClusterRoleClues, RoleBindingClues, ClusterRoleBindingClues, CSINodeClues, SnapshotContentClues,
-	PolicyClues, PolicyBindingClues, HPAClues, QuotaClues, LimitRangeClues, JobClues, VirtualMachineClues,
+	PolicyClues, PolicyBindingClues, HPAClues, QuotaClues, LimitRangeClues, JobClues, VirtualMachineClues, ServiceAccountClues, PriorityClassClues,
 }
 
 func clueKind(group, plural, name string, namespaced bool, d decoder) *Kind {
 	return &Kind{Name: name, Group: group, Plural: plural, Versions: v1, Namespaced: namespaced, decoder: d}
 }
+
+// nameClueKind is for objects of which it matters only that they exist.
+func nameClueKind(group, plural, name string, namespaced bool) *Kind {
+	kind := clueKind(group, plural, name, namespaced, protoDecoder(func(o *metav1.PartialObjectMetadata) Record { return NameClue(Key{o.Namespace, o.Name}) }))
+	kind.MetadataOnly = true
+	return kind
+}
+
+// NameClue is the record of a ServiceAccount or of a PriorityClass.
+func NameClue(key Key) Record { return &Object{Meta: Meta{Key: key}} }
 
 // ClueKind finds one of ClueKinds by its group and the API's name for it. It returns nil for any other.
 func ClueKind(group, name string) *Kind {

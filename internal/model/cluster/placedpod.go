@@ -82,6 +82,7 @@ func (s *siblings) likeLast(o *corev1.Pod) Record {
 	}
 	// The rules have these parts of the pod's own fields.
 	s.current = append(s.current, profilesOf(o)...)
+	s.current = append(s.current, o.Annotations[defaultedAnnotation]...)
 	for _, v := range volumeTypes(o.Spec.Volumes) {
 		s.current = append(s.current, separator+v.Name...)
 	}

@@ -51,6 +51,8 @@ type podRules struct {
 	// These are set only with NeedPlacement, and for a pod that is unschedulable.
 	scheduling unique.Handle[Scheduling]
 	admission  unique.Handle[Admission]
+	// defaulted is the value of defaultedAnnotation.
+	defaulted string
 }
 
 // Phase is a pod's phase.

@@ -18,7 +18,7 @@ var (
 	neverReadOfPod = []string{
 		"ObjectMeta.ManagedFields", "ObjectMeta.GenerateName",
 		"Spec.EphemeralContainers", "Spec.ImagePullSecrets",
-		"Spec.DNSPolicy", "Spec.ServiceAccountName", "Spec.DeprecatedServiceAccount",
+		"Spec.DNSPolicy",
 		"Spec.Volumes.VolumeSource.Projected.Sources",
 		"Status.HostIP", "Status.HostIPs", "Status.PodIP", "Status.PodIPs", "Status.QOSClass",
 		"Status.ContainerStatuses.Image", "Status.ContainerStatuses.ImageID", "Status.ContainerStatuses.ContainerID",
@@ -27,7 +27,7 @@ var (
 	}
 	onlyForPlacement = []string{
 		"Spec.Containers", "Spec.InitContainers", "Spec.Affinity", "Spec.NodeSelector", "Spec.TopologySpreadConstraints", "Spec.SchedulerName",
-		"Spec.SecurityContext",
+		"Spec.SecurityContext", "Spec.ServiceAccountName", "Spec.DeprecatedServiceAccount",
 	}
 	unreadOfPod        = fieldsOf[corev1.Pod](slices.Concat(neverReadOfPod, onlyForPlacement)...)
 	neverReadOfNode    = []string{"Status.Images", "Status.Capacity", "Status.Addresses", "Status.VolumesInUse", "Status.VolumesAttached"}

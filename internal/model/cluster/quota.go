@@ -6,11 +6,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// The clues that say whether a namespace has room for one more pod.
-var (
-	QuotaClues      = clueKind("", "resourcequotas", "ResourceQuota", true, protoDecoder(newQuota))
-	LimitRangeClues = clueKind("", "limitranges", "LimitRange", true, protoDecoder(newLimitRange))
-)
+// QuotaClues say whether a namespace has room for one more pod.
+var QuotaClues = clueKind("", "resourcequotas", "ResourceQuota", true, protoDecoder(newQuota))
 
 // Quota is the record of a ResourceQuota.
 type Quota struct {
@@ -60,21 +57,4 @@ func (a Admission) isIn(scope corev1.ScopedResourceSelectorRequirement) bool {
 		return wanted == (a.priorityClass != "" && (len(scope.Values) == 0 || slices.Contains(scope.Values, a.priorityClass)))
 	}
 	return false
-}
-
-// LimitRange is the record of a LimitRange.
-type LimitRange struct {
-	Meta
-	// Defaults has what a container gets if it names none, under the names that a quota uses, such as limits.cpu.
-	Defaults corev1.ResourceList
-}
-
-func newLimitRange(o *corev1.LimitRange) Record {
-	r := &LimitRange{Meta: newMeta(&o.ObjectMeta), Defaults: corev1.ResourceList{}}
-	for _, item := range o.Spec.Limits {
-		if item.Type == corev1.LimitTypeContainer {
-			addUsage(r.Defaults, item.DefaultRequest, item.Default)
-		}
-	}
-	return r
 }

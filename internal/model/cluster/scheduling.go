@@ -54,7 +54,9 @@ func (p *Pod) Startup() (took time.Duration, known bool) {
 }
 
 func newPlacedPod(o *corev1.Pod) Record {
-	return placedPod(o, unique.Make(podRules{packTolerations(o.Spec.Tolerations), unique.Make(schedulingOf(o)), unique.Make(admissionOf(o))}))
+	return placedPod(o, unique.Make(podRules{
+		packTolerations(o.Spec.Tolerations), unique.Make(schedulingOf(o)), unique.Make(admissionOf(o)), o.Annotations[defaultedAnnotation],
+	}))
 }
 
 func placedPod(o *corev1.Pod, rules unique.Handle[podRules]) *Pod {
@@ -97,9 +99,13 @@ func schedulingOf(o *corev1.Pod) Scheduling {
 		// Each pod of a DaemonSet has an affinity for its own node, which would keep them from sharing.
 		spec.Affinity = &corev1.Affinity{PodAffinity: a.PodAffinity, PodAntiAffinity: a.PodAntiAffinity}
 	}
-	data, _ := spec.Marshal() // These fields always encode.
-	s.spec = string(data)
+	s.spec = marshalSpec(&spec)
 	return s
+}
+
+func marshalSpec(spec *corev1.PodSpec) string {
+	data, _ := spec.Marshal() // A spec always encodes.
+	return string(data)
 }
 
 // gkeScheduler is a profile of the default scheduler. It has other scores, and the same filters.

@@ -28,6 +28,11 @@ type Workload struct {
 	Packages        []Package
 	// Replicas is how many pods it should have. ReadyReplicas is from its status.
 	Replicas, ReadyReplicas int32
+	// Parallel is true of a StatefulSet that creates its pods in any order.
+	Parallel bool
+	// RolledOut is true if all of a Deployment's pods have its present template. FailedCreate is why it cannot create one more, or "".
+	RolledOut    bool
+	FailedCreate string
 	// Template is set only with NeedTemplates.
 	Template *Template
 }
@@ -98,11 +103,24 @@ func appendName(names []string, name string) []string {
 }
 
 func newDeployment(o *appsv1.Deployment) Record {
-	return newWorkload("Deployment", &o.ObjectMeta, &o.Spec.Template, o.Spec.Replicas, o.Status.ReadyReplicas)
+	record := newWorkload("Deployment", &o.ObjectMeta, &o.Spec.Template, o.Spec.Replicas, o.Status.ReadyReplicas)
+	if w, ok := record.(*Workload); ok {
+		w.RolledOut = o.Status.UpdatedReplicas == o.Status.Replicas
+		for i := range o.Status.Conditions {
+			if c := &o.Status.Conditions[i]; c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue && c.Reason == "FailedCreate" {
+				w.FailedCreate = clip(c.Message)
+			}
+		}
+	}
+	return record
 }
 
 func newStatefulSet(o *appsv1.StatefulSet) Record {
-	return newWorkload("StatefulSet", &o.ObjectMeta, &o.Spec.Template, o.Spec.Replicas, o.Status.ReadyReplicas)
+	record := newWorkload("StatefulSet", &o.ObjectMeta, &o.Spec.Template, o.Spec.Replicas, o.Status.ReadyReplicas)
+	if w, ok := record.(*Workload); ok {
+		w.Parallel = o.Spec.PodManagementPolicy == appsv1.ParallelPodManagement
+	}
+	return record
 }
 
 func newDaemonSetWorkload(o *appsv1.DaemonSet) Record {

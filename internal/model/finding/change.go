@@ -39,11 +39,7 @@ type SkippedKind struct {
 func (c *Comparison) Outcome() Forecast {
 	outcome := WouldDrain
 	for i := range c.Nodes {
-		outcome = outcome.Worse(c.Nodes[i].Outcome)
-	}
-	if outcome == AtRisk && c.After.Outcome == WouldDeadlock && !c.Before.Outcome.Fails() {
-		// The new risks together hang every rehearsal.
-		return WouldDeadlock
+		outcome = outcome.Worse(c.Nodes[i].PlanOutcome())
 	}
 	return outcome
 }

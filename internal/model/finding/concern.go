@@ -33,7 +33,7 @@ type ConcernID struct {
 type Concern struct {
 	ConcernID
 	Impact Impact `json:"impact"`
-	// Outcome is the worst on any node, and the words and steps are that node's. It is WouldDrain for an effect.
+	// Outcome is the worst that it makes of the plan on any node, and the words and steps are that node's. It is WouldDrain for an effect.
 	Outcome Forecast `json:"outcome"`
 	// Accepted is true if it is so on every node.
 	Accepted bool `json:"accepted,omitempty"`
@@ -69,7 +69,7 @@ func (p Problem) ID() ConcernID {
 func (e Effect) ID() ConcernID { return ConcernID{WorkloadRoot(e.Namespace, e.Workload), e.Cause} }
 
 // leavesUnreplaced are the causes that take a workload down, unless a PDB holds the drain for it.
-var leavesUnreplaced = []Cause{NoPlacement, JobFails, QuotaRefuses, PodSecurityRefuses, PolicyRefuses}
+var leavesUnreplaced = []Cause{NoPlacement, NoReplacement, JobFails, QuotaRefuses, PodSecurityRefuses, PolicyRefuses}
 
 func (p Problem) impact() Impact {
 	if p.Cause == NextDrain {
@@ -101,7 +101,7 @@ func ConcernsOf(nodes []NodePreflight, owners Owners) []*Concern {
 	for _, n := range nodes {
 		for _, p := range n.Problems {
 			c, isNew := onNode(p.ID(), n.Node)
-			if isNew || p.Outcome.Rank() > c.Outcome.Rank() {
+			if isNew || p.PlanOutcome().Rank() > c.Outcome.Rank() {
 				c.describe(p)
 			}
 			c.Accepted = p.Accepted && (isNew || c.Accepted)
@@ -136,7 +136,7 @@ func severalOf(workloads []string) []string {
 
 func (c *Concern) describe(p Problem) {
 	c.Impact = p.impact()
-	c.Outcome = p.Outcome
+	c.Outcome = p.PlanOutcome()
 	c.Namespace = p.Namespace
 	c.Workload = p.Workload
 	c.Summary = p.Summary
@@ -179,7 +179,23 @@ func OutcomeOf(problems []Problem) Forecast {
 	return outcome
 }
 
+// PlanOutcome is what the problem alone would make of the plan.
+func (p Problem) PlanOutcome() Forecast {
+	if p.HangsPlan {
+		return WouldDeadlock
+	}
+	return p.Outcome
+}
+
+// PlanOutcome is what the node alone would make of the plan.
+func (n *NodePreflight) PlanOutcome() Forecast {
+	if slices.ContainsFunc(n.Problems, func(p Problem) bool { return p.HangsPlan }) {
+		return n.Outcome.Worse(WouldDeadlock)
+	}
+	return n.Outcome
+}
+
 // CanBeAccepted is false of what is certain to hang or was not checked. Nor is the fault of a node or a webhook its victims' to accept.
 func (p Problem) CanBeAccepted() bool {
-	return (p.Outcome == AtRisk || p.Outcome == WouldOutage || p.Cause == NextDrain) && p.Root.Type() != RootNode && p.Root.Type() != RootWebhook
+	return (p.PlanOutcome() == AtRisk || p.Outcome == WouldOutage || p.Cause == NextDrain) && p.Root.Type() != RootNode && p.Root.Type() != RootWebhook
 }

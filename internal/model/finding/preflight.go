@@ -148,6 +148,8 @@ type Problem struct {
 	OtherWorkloads []string `json:"otherWorkloads,omitempty"`
 	// Accepted is true if its owner accepts it with the ignore annotation. It then does not count toward its node's outcome.
 	Accepted bool `json:"accepted,omitempty"`
+	// HangsPlan is true of a risk to its node that is certain for the plan: this node or another would hang.
+	HangsPlan bool `json:"hangsPlan,omitempty"`
 	// Race is true if a deletion finishes after all where a controller or a backend is quick enough.
 	Race bool `json:"race,omitempty"`
 	// Steps are the changes that would remove it, the safest first.

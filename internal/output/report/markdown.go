@@ -14,7 +14,8 @@ type markdown struct{ strings.Builder }
 
 var (
 	// markup finds the words that could format, link, mention someone or start a block. An underscore inside a word cannot.
-	markup    = regexp.MustCompile(`(?i)[\\*<>\[\]&~$@#|!` + "`" + `]|(^|[^a-z0-9])_|_($|[^a-z0-9])|:[^ ]|www\.|^[-+=]|^\d+[.)]$`)
+	markup    = regexp.MustCompile(`(?i)[\\*<>\[\]&~$@#|!` + "`" + `]|(^|[^a-z0-9])_|_($|[^a-z0-9])|:[^ ]|www\.|^[-+=]`)
+	listStart = regexp.MustCompile(`^\d+[.)]$`)
 	clock     = regexp.MustCompile(`^\d\d:\d\d:\d\d$`)
 	backticks = regexp.MustCompile("`+")
 )
@@ -23,12 +24,21 @@ var (
 func inline(raw string) string {
 	words := strings.Fields(prose.Line(raw))
 	for i, word := range words {
-		if markup.MatchString(word) && !clock.MatchString(word) {
-			ticks := fence(word, 1)
-			words[i] = ticks + " " + word + " " + ticks
+		switch bare := strings.TrimRight(word, ".,;"); {
+		case clock.MatchString(bare):
+		case markup.MatchString(bare):
+			// The sentence's punctuation is no part of a flag or a name that someone may copy.
+			words[i] = span(bare) + word[len(bare):]
+		case markup.MatchString(word), i == 0 && listStart.MatchString(word):
+			words[i] = span(word)
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+func span(word string) string {
+	ticks := fence(word, 1)
+	return ticks + " " + word + " " + ticks
 }
 
 // fence is a run of backticks that the text cannot close.

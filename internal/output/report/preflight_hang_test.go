@@ -8,17 +8,18 @@ import (
 )
 
 func TestAPlanThatHangsAtOneNodeOrAnotherFails(t *testing.T) {
-	nodes := []finding.NodePreflight{{Node: "n1", Outcome: finding.AtRisk, Drainable: true}, {Node: "n2", Outcome: finding.AtRisk, Drainable: true}}
-	hangs := finding.Plan{Outcome: finding.WouldDeadlock}
-	with := func(before finding.Forecast) Standing {
-		return (&PreflightWith{Comparison: finding.Comparison{Before: finding.Plan{Outcome: before}, After: hangs, Nodes: nodes}}).Standing()
+	problems := []finding.Problem{{Outcome: finding.AtRisk, HangsPlan: true, Cause: finding.NoPlacement, Root: "pdb/shop/db", Namespace: "shop"}}
+	nodes := []finding.NodePreflight{
+		{Node: "n1", Outcome: finding.AtRisk, Drainable: true, Problems: problems}, {Node: "n2", Outcome: finding.AtRisk, Drainable: true, Problems: problems},
 	}
-	for name, s := range map[string]Standing{"the plan": (&Preflight{Plan: hangs, Nodes: nodes}).Standing(), "a change": with(finding.WouldDrain)} {
-		if !s.Fails || !strings.Contains(s.summary, "one node or another would hang") {
+	plan := &Preflight{Plan: finding.Plan{Outcome: finding.WouldDeadlock}, Nodes: nodes}
+	change := &PreflightWith{Comparison: finding.Comparison{After: plan.Plan, Nodes: nodes}}
+	for name, s := range map[string]Standing{"the plan": plan.Standing(), "a change": change.Standing(), "its team": plan.PartFor(nil, []string{"shop"}).Standing()} {
+		if !s.Fails || !strings.Contains(s.summary, "one node or another") {
 			t.Errorf("%s: %+v", name, s)
 		}
 	}
-	if s := with(finding.WouldDeadlock); s.Fails {
-		t.Errorf("the plan hung before the change too: %+v", s)
+	if s := plan.PartFor(nil, []string{"bank"}).Standing(); s.Fails {
+		t.Errorf("another team: %+v", s)
 	}
 }

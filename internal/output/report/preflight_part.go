@@ -42,7 +42,7 @@ func (p *Preflight) PartFor(owner map[string]string, namespaces []string) *Prefl
 		n.Effects = keep(n.Effects, func(e finding.Effect) bool { return own[e.Namespace] })
 		n.Problems = own.problems(n.Problems)
 		n.Outcome = atBest.Worse(finding.OutcomeOf(n.Problems))
-		part.Plan.Outcome = part.Plan.Outcome.Worse(n.Outcome)
+		part.Plan.Outcome = part.Plan.Outcome.Worse(n.PlanOutcome())
 	}
 	return &part
 }
@@ -79,6 +79,8 @@ func (p *Preflight) partHeadline() string {
 	switch risky, down := p.Count(finding.AtRisk), p.Count(finding.WouldOutage); {
 	case failing > 0:
 		answer = "its pods would keep " + of(failing) + " from draining."
+	case p.Plan.Outcome.Fails():
+		answer = "its pods would keep one node or another from draining."
 	case risky > 0:
 		answer = "on " + of(risky) + ", its pods may hold up the drain or go down."
 	case p.Plan.Outcome == finding.NotRehearsed:

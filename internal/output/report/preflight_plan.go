@@ -188,9 +188,14 @@ func (p *Preflight) drainerLines() (lines []string) {
 }
 
 // ToneOf is the colour of an outcome on the page: good, warn or bad.
-func (*Preflight) ToneOf(outcome finding.Forecast) string {
-	return map[tone]string{good: "good", worrying: "warn", bad: "bad"}[toneOfForecast(outcome)]
+func (*Preflight) ToneOf(outcome finding.Forecast) string { return toneNames[toneOfForecast(outcome)] }
+
+// Tone is that of a row. A problem is never good, even if this drain finishes.
+func (r *PlanRow) Tone() string {
+	return toneNames[toneOfForecast(r.Outcome.Worse(finding.WouldOutage))]
 }
+
+var toneNames = map[tone]string{good: "good", worrying: "warn", bad: "bad"}
 
 func toneOfForecast(outcome finding.Forecast) tone {
 	switch {

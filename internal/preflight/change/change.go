@@ -79,8 +79,23 @@ func New(before *cluster.Snapshot, now time.Time, request Request) *Set {
 			s.checkNamespace(o)
 		}
 	}
+	s.putNames()
 	s.store.SetClues(s.clues.Copy(nil))
 	return s
+}
+
+// putNames adds the ServiceAccounts and PriorityClasses of the manifests, since the new pods may need them.
+func (s *Set) putNames() {
+	for _, m := range s.request.Manifests {
+		key := cluster.Key{Name: m.Name}
+		switch kind := cluster.ClueKind(m.Group, m.Kind); kind {
+		case cluster.ServiceAccountClues:
+			key.Namespace = s.request.namespaceOf(m)
+			fallthrough
+		case cluster.PriorityClassClues:
+			s.clues.Put(kind, cluster.Item{Key: key, Record: cluster.NameClue(key)})
+		}
+	}
 }
 
 func hpasIn(clues *cluster.Snapshot) map[object]*cluster.HPA {

@@ -67,10 +67,14 @@ func (r Request) modelled() map[object]*cluster.Manifest {
 	all := map[object]*cluster.Manifest{}
 	for _, m := range r.Manifests {
 		if m.Record != nil {
-			all[object{m.Kind, cluster.Key{Namespace: cmp.Or(m.Namespace, r.Namespace, r.Home), Name: m.Name}}] = m
+			all[object{m.Kind, cluster.Key{Namespace: r.namespaceOf(m), Name: m.Name}}] = m
 		}
 	}
 	return all
+}
+
+func (r Request) namespaceOf(m *cluster.Manifest) string {
+	return cmp.Or(m.Namespace, r.Namespace, r.Home)
 }
 
 func inOrder[T any](all map[object]T) []object {

@@ -97,7 +97,7 @@ func (s *state) add(record *cluster.Pod) *pod {
 
 // create returns the quota that refuses the pod, or nil.
 func (s *state) create(p *pod) *cluster.Quota {
-	usage, _ := p.record.Admission().Usage()
+	usage := p.record.Admission().Usage()
 	for _, quota := range s.quotasOf(p) {
 		for name, hard := range quota.Hard {
 			needed := usage[name].DeepCopy()
@@ -127,7 +127,7 @@ func (s *state) setExists(p *pod, exists bool) {
 	p.exists = exists
 	s.moves++
 	for _, quota := range s.quotasOf(p) {
-		usage, _ := p.record.Admission().Usage()
+		usage := p.record.Admission().Usage()
 		if quota.Used == nil {
 			quota.Used = corev1.ResourceList{}
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -65,7 +64,9 @@ func (s *Set) admitted(w *workload, old *cluster.Template) (next *cluster.Pod, d
 	}
 	pod.OwnerReferences = []metav1.OwnerReference{owner}
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, hashLabel, newHash)
-	s.addDefaultResources(pod)
+	for r := range cluster.In[*cluster.LimitRange](s.before.Clues(), cluster.LimitRangeClues, pod.Namespace) {
+		r.AddDefaults(pod)
+	}
 	if w.example != nil {
 		inherit(pod, w.example, old)
 	}
@@ -84,30 +85,6 @@ func (s *Set) admitted(w *workload, old *cluster.Template) (next *cluster.Pod, d
 		next = next.Succeeding(w.example)
 	}
 	return next, doubt
-}
-
-// addDefaultResources does as the namespace's LimitRanges do.
-func (s *Set) addDefaultResources(pod *corev1.Pod) {
-	for r := range cluster.In[*cluster.LimitRange](s.before.Clues(), cluster.LimitRangeClues, pod.Namespace) {
-		for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
-			for i := range containers {
-				resources := &containers[i].Resources
-				resources.Requests = withDefaults(resources.Requests, r.Defaults, "requests.")
-				resources.Limits = withDefaults(resources.Limits, r.Defaults, "limits.")
-			}
-		}
-	}
-}
-
-func withDefaults(own, defaults corev1.ResourceList, prefix string) corev1.ResourceList {
-	all := corev1.ResourceList{}
-	for name, amount := range defaults {
-		if resource, has := strings.CutPrefix(string(name), prefix); has {
-			all[corev1.ResourceName(resource)] = amount
-		}
-	}
-	maps.Copy(all, own)
-	return all
 }
 
 // inherit gives a pod what admission has added to an earlier one, such as a sidecar. Without that one's template, only containers are taken to be added.

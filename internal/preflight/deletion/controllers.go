@@ -108,7 +108,7 @@ func (t *trial) checkControllers() {
 
 // mayServeController reports whether some controller may need an object of this kind.
 func mayServeController(o *object) bool {
-	return cluster.ClueKind(o.kind.Group, o.kind.Name) != nil || o.is(cluster.Pods) || o.is(cluster.CRDs) || o.is(cluster.Namespaces) || o.resource == serviceAccounts
+	return cluster.ClueKind(o.kind.Group, o.kind.Name) != nil || o.is(cluster.Pods) || o.is(cluster.CRDs) || o.is(cluster.Namespaces)
 }
 
 func (c controllerCheck) hold(cause finding.Cause, thing, finalizer string, o *object, why func() string) (found *trouble, isNew bool) {

@@ -64,7 +64,7 @@ func newModel(in Input) *model {
 		m.mostVolumes = max(m.mostVolumes, n.Volumes)
 	}
 	// What these remember is no longer needed.
-	m.PDBsOf, m.CannotCreate, m.Migrates = nil, nil, nil
+	m.PDBsOf, m.WorkloadOf, m.CannotCreate, m.Migrates = nil, nil, nil, nil
 	return m
 }
 
@@ -72,6 +72,7 @@ func (m *model) addNamespace(namespace string, nodes map[string]*placement.Node)
 	workloads, users := map[string]*workload{}, map[string]*replica{}
 	ns, quotas := m.Snapshot.Namespace(namespace), m.quotasOf(namespace)
 	var last *replica
+	var next *cluster.Pod
 	for record := range cluster.In[*cluster.Pod](m.Snapshot, cluster.Pods, namespace) {
 		node := nodes[record.Node()]
 		if record.Terminal() || (node == nil && (record.Node() != "" || record.Deleting())) {
@@ -82,10 +83,11 @@ func (m *model) addNamespace(namespace string, nodes map[string]*placement.Node)
 			*r = *last
 			r.record = record
 		} else {
-			*r = m.newReplica(record, workloads, ns == nil || !ns.Deleting())
+			next = m.Snapshot.Successor(record)
+			*r = m.newReplica(record, next, workloads, ns == nil || !ns.Deleting())
 		}
 		last = r
-		r.charges = m.chargesOf(quotas, record)
+		r.charges = m.chargesOf(quotas, record, next)
 		r.workload.replicas, r.workload.wasReady = append(r.workload.replicas, r), r.workload.wasReady || record.Ready
 		p := m.addPod(&r.original, r, r.original.Class)
 		if p.initial = (state{phaseOf(record), node}); p.initial.phase != ready || r.workload.kind == "Job" {
@@ -95,6 +97,7 @@ func (m *model) addNamespace(namespace string, nodes map[string]*placement.Node)
 	}
 	for _, w := range workloads {
 		w.measureStarts()
+		w.trustPending()
 		if w.kind == "StatefulSet" {
 			slices.SortFunc(w.replicas, func(a, b *replica) int { return ordinal(a) - ordinal(b) })
 			for i, r := range w.replicas {
@@ -105,18 +108,22 @@ func (m *model) addNamespace(namespace string, nodes map[string]*placement.Node)
 }
 
 // newReplica has what a pod shares with those that are like it. It adds the pod's workload, if that is new.
-func (m *model) newReplica(record *cluster.Pod, workloads map[string]*workload, takesPods bool) replica {
+func (m *model) newReplica(record, next *cluster.Pod, workloads map[string]*workload, takesPods bool) replica {
 	kind, _ := record.Controller()
 	name := cmp.Or(record.Workload(), record.Name)
 	operator := m.Catalog.OperatorOfPod(record)
 	if workloads[name] == nil {
 		workloads[name] = m.workloads.next()
-		*workloads[name] = workload{id: int32(len(m.pods)), kind: kind, modelled: IsBuiltIn(kind) || operator != nil} //nolint:gosec // A count of pods.
+		*workloads[name] = workload{id: int32(len(m.pods)), kind: kind, order: m.orderOf(record), modelled: IsBuiltIn(kind) || operator != nil} //nolint:gosec // A count of pods.
 	}
 	pdbs := m.PDBsOf(record)
 	r := replica{record: record, workload: workloads[name], pdb: m.pdbOf(pdbs), fixed: drainer.SkippedByKubectl(record)}
 	r.unevictable = record.Phase == cluster.Pending && (len(pdbs) > 1 || (len(pdbs) == 1 && pdbs[0].SyncError != ""))
 	r.original.Class = m.place.ClassOf(record)
+	r.nextClass = r.original.Class
+	if next != record {
+		r.nextClass = m.place.ClassOf(next)
+	}
 	r.replacedAtOnce = r.workload.kind == "ReplicaSet" || r.workload.kind == "ReplicationController"
 	r.ailing = !record.Ready && !record.Deleting()
 	r.perNode = operator != nil && operator.PerNode
@@ -127,6 +134,36 @@ func (m *model) newReplica(record *cluster.Pod, workloads map[string]*workload, 
 		m.migrate(&r)
 	}
 	return r
+}
+
+func (m *model) orderOf(p *cluster.Pod) order {
+	if kind, _ := p.Controller(); kind != "StatefulSet" {
+		return anyOrder
+	}
+	switch set := m.WorkloadOf(p); {
+	case set == nil:
+		return unknownOrder
+	case set.Parallel:
+		return anyOrder
+	}
+	return byOrdinal
+}
+
+// trustPending expects a pod that only lacks a node to become Ready, if one of the same template is.
+func (w *workload) trustPending() {
+	isWaiting := func(r *replica) bool { return r.ailing && r.record.Node() == "" }
+	if !slices.ContainsFunc(w.replicas, isWaiting) {
+		return
+	}
+	works := map[cluster.Shape]bool{}
+	for _, r := range w.replicas {
+		works[r.record.Shape()] = works[r.record.Shape()] || r.record.Ready
+	}
+	for _, r := range w.replicas {
+		if isWaiting(r) && works[r.record.Shape()] {
+			r.ailing = false
+		}
+	}
 }
 
 func (m *model) notePVCs(r *replica, users map[string]*replica) {

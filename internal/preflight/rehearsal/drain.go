@@ -130,7 +130,7 @@ func (r *run) addSpares(wave []*target) {
 		}
 		r.place.SetState(t.spare, placement.Open)
 		for _, p := range r.fixedOn(t.Node) {
-			r.set(r.newPod(r.pods[p.ID].replica, p.Class), state{unready, t.spare})
+			r.set(r.newPod(r.pods[p.ID].replica), state{unready, t.spare})
 		}
 		r.opened = t.spare
 	}
@@ -206,7 +206,7 @@ func (d *drain) evicted(p *pod) {
 // restorePerNode starts those pods again on the node that is back, or on the one that replaces it.
 func (r *run) restorePerNode(d *drain, node *placement.Node) {
 	for _, old := range d.perNode {
-		p := r.newPod(old.replica, old.Class)
+		p := r.newPod(old.replica)
 		p.replaces, p.from = old, d.target
 		r.set(p, state{starting, node})
 		r.after(r.timeToStart(p), p)

@@ -77,7 +77,9 @@ type replica struct {
 	original pod
 	workload *workload
 	pdb      *pdb
-	charges  []charge
+	// nextClass is that of its successors.
+	nextClass *placement.Class
+	charges   []charge
 	// ready counts those that are Ready.
 	ready int32
 	// latest is the ID of the last of them.
@@ -96,7 +98,7 @@ type replica struct {
 	perNode, refused bool
 	// migrates is true if its replacement is created first. It then has a pdb of its own, which needs one healthy pod.
 	migrates bool
-	// ailing is true if the real pod is neither Ready nor being deleted, so that it and its successors may never be Ready.
+	// ailing is true if the real pod and its successors may never be Ready: it is not Ready, is not being deleted, and does not only lack a node.
 	ailing bool
 	// unevictable is true of a Pending pod whose PDBs will refuse its eviction once it runs, however many pods are healthy.
 	unevictable bool
@@ -115,11 +117,22 @@ type workload struct {
 	// The first readyInOrder replicas are Ready. More may be.
 	readyInOrder int32
 	wasReady     bool
+	order        order
 	// modelled is true if it is known how its controller replaces a pod.
 	modelled bool
 	// typicalStart and slowestStart are in seconds, or -1.
 	typicalStart, slowestStart int
 }
+
+// order is how a controller creates its pods.
+type order uint8
+
+const (
+	anyOrder order = iota
+	// byOrdinal is a StatefulSet that waits until the pods before are Ready, and unknownOrder one that was not read.
+	byOrdinal
+	unknownOrder
+)
 
 // pdb is a PDB as its controller would keep it. Replicas do not change, so neither does desired.
 type pdb struct {
@@ -152,8 +165,8 @@ func (b *pdb) free() {
 }
 
 // newPod makes one that lasts until the model is restored.
-func (m *model) newPod(r *replica, class *placement.Class) *pod {
-	return m.addPod(m.made.next(), r, class)
+func (m *model) newPod(r *replica) *pod {
+	return m.addPod(m.made.next(), r, r.nextClass)
 }
 
 func (m *model) addPod(p *pod, r *replica, class *placement.Class) *pod {
@@ -175,9 +188,7 @@ func (m *model) apply(p *pod, to state) {
 
 func (p *pod) count(sign int32) {
 	if p.phase > awaited {
-		for _, c := range p.charges {
-			c.left -= int64(sign) * c.amount
-		}
+		p.charge(int64(sign))
 	}
 	switch p.phase {
 	case starting:

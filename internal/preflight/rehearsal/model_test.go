@@ -84,7 +84,7 @@ func modelOf(t *testing.T, shape pools.Shape) *model {
 	no := func(*cluster.Pod) bool { return false }
 	in := Input{
 		Options: Options{Surge: shape.Surge}, Snapshot: diagnosis.Snapshot, Now: d.Taken,
-		Catalog: diagnosis.Catalog, PDBsOf: diagnosis.Evictions.PDBsOf, CannotCreate: no, Migrates: no,
+		Catalog: diagnosis.Catalog, PDBsOf: diagnosis.Evictions.PDBsOf, WorkloadOf: diagnosis.Evictions.RecordOf, CannotCreate: no, Migrates: no,
 	}
 	for _, n := range cluster.Sorted(cluster.All[*cluster.Node](in.Snapshot, cluster.Nodes)) {
 		in.Nodes = append(in.Nodes, n.Name)

@@ -16,7 +16,9 @@ type notes struct {
 	needs map[*cluster.PDB]int32
 	// relaxes is true if only the needs are wanted.
 	relaxes bool
-	plan    Endings
+	// plan counts the stalls of any PDB, byPDB those of each, and none those of one that has not stalled yet.
+	plan, none Endings
+	byPDB      map[*cluster.PDB]Endings
 	// second takes the notes of a second drain, which the first secondRuns runs go on to.
 	second     *notes
 	secondRuns int
@@ -52,12 +54,15 @@ func (r *run) note(t *target, kind Kind, p *pod) *Note {
 		return nil
 	}
 	r.notes.seen[key] = sighting{len(node.Notes), r}
-	note := Note{Kind: kind, Pod: p.record, Runs: 1}
-	if p.pdb != nil && !p.migrates {
-		note.PDB = p.pdb.record
-	}
-	node.Notes = append(node.Notes, note)
+	node.Notes = append(node.Notes, Note{Kind: kind, Pod: p.record, PDB: p.realPDB(), Runs: 1})
 	return &node.Notes[len(node.Notes)-1]
+}
+
+func (r *replica) realPDB() *cluster.PDB {
+	if r.pdb == nil || r.migrates {
+		return nil
+	}
+	return r.pdb.record
 }
 
 func (r *run) noteDetail(t *target, kind Kind, p *pod, detail string) {
@@ -139,7 +144,8 @@ func (r *run) noteOutages(wave []*drain) {
 	for _, p := range r.queue {
 		w := p.workload
 		down := p.phase == pending && w.wasReady && w.ready+w.starting == 0 && w.kind != "Job" && !p.hasPeers()
-		if p.from == nil || (!down && !p.isOverQuota()) {
+		behind := r.heldBackBy(p)
+		if p.from == nil || (!down && behind == nil && !p.staysOverQuota()) {
 			continue
 		}
 		if drains == nil {
@@ -153,7 +159,13 @@ func (r *run) noteOutages(wave []*drain) {
 		case down:
 			d.ending = max(d.ending, outage)
 			r.describeUnplaced(r.note(p.from, Outage, p), p, p.from)
-		case d.backAt <= r.now:
+		case d.backAt > r.now:
+		case behind != nil:
+			d.ending = max(d.ending, outage)
+			if n := r.note(p.from, HeldBack, p); n != nil {
+				n.Behind = behind
+			}
+		default:
 			d.ending = max(d.ending, outage)
 			describeRefused(r.note(p.from, OverQuota, p), p)
 		}
@@ -166,6 +178,22 @@ func (p *pod) hasPeers() bool { return p.pdb != nil && p.pdb.operator != nil && 
 // isOverQuota is true of a replacement that a quota refuses, although the pod that it replaces is gone, or waits for it to migrate.
 func (p *pod) isOverQuota() bool {
 	return p.phase == awaited && (p.replaces.phase == absent || p.migrates) && p.refusingQuota() != nil
+}
+
+// staysOverQuota is false if the pods that are terminating will make room.
+func (p *pod) staysOverQuota() bool {
+	return p.isOverQuota() && slices.ContainsFunc(p.charges, func(c charge) bool { return c.next > max(c.left+c.leaving, 0) })
+}
+
+// heldBackBy returns the real pod that is not Ready in this run, and for which a replacement's StatefulSet waits. It is usually nil.
+func (r *run) heldBackBy(p *pod) *cluster.Pod {
+	if p.phase != awaited || p.replaces.phase != absent || r.mayOvertake(p) || p.followsReady() {
+		return nil
+	}
+	if earlier := p.workload.replicas[p.workload.readyInOrder]; earlier.ailing && (!r.lucky || earlier.original.phase == unready) {
+		return earlier.record
+	}
+	return nil
 }
 
 // describeRefused takes nil for either.
@@ -181,6 +209,21 @@ func (e *Endings) count(r *run, stalled bool) {
 		e.Stalls++
 	}
 	e.Finishes = e.Finishes || (!stalled && r.timing != random)
+}
+
+// countRun adds how a whole run ended.
+func (n *notes) countRun(r *run) {
+	n.plan.count(r, len(r.hungOn) > 0)
+	for record := range r.hungOn {
+		if _, known := n.byPDB[record]; !known {
+			n.byPDB[record] = n.none
+		}
+	}
+	for record, endings := range n.byPDB {
+		endings.count(r, r.hungOn[record])
+		n.byPDB[record] = endings
+	}
+	n.none.count(r, false)
 }
 
 // count adds how one run's drain ended.
@@ -215,42 +258,64 @@ func (r *run) describeUnplaced(n *Note, p *pod, t *target) {
 
 // noteStalls is called when nothing more can happen, and these drains still have pods.
 func (r *run) noteStalls(drains []*drain) {
-	r.hung = true
 	r.noteOutages(drains)
-	left, unplaced, refused := map[*pdb]int32{}, map[*pdb]*pod{}, map[*pdb]*pod{}
+	left := map[*pdb]int32{}
 	for _, d := range drains {
 		d.ending = stalled
 		for _, p := range d.waiting {
 			left[p.pdb]++
+			r.hungOn[p.realPDB()] = true
 		}
 	}
 	if r.notes == nil {
 		return
-	}
-	for _, p := range r.queue {
-		if p.phase == pending && (unplaced[p.pdb] == nil || p.replaces != nil) {
-			unplaced[p.pdb] = p
-		} else if p.isOverQuota() {
-			refused[p.pdb] = p
-		}
 	}
 	for b, pods := range left {
 		if most, ok := r.notes.needs[b.record]; !ok || b.healthy-pods < most {
 			r.notes.needs[b.record] = max(b.healthy-pods, 0)
 		}
 	}
+	awaited := r.awaitedByPDB()
 	for _, d := range drains {
 		noted := []*pdb{}
 		for _, p := range d.waiting {
-			if slices.Contains(noted, p.pdb) {
-				continue
-			}
-			if noted = append(noted, p.pdb); unplaced[p.pdb] != nil {
-				r.describeUnplaced(r.note(d.target, NoPlacement, p), unplaced[p.pdb], d.target)
-			} else if n := r.note(d.target, NoReplacement, p); n != nil {
-				n.Uncertain = p.replaced && !p.workload.modelled
-				describeRefused(n, refused[p.pdb])
+			if !slices.Contains(noted, p.pdb) {
+				noted = append(noted, p.pdb)
+				r.noteStall(d, p, awaited[p.pdb])
 			}
 		}
+	}
+}
+
+// missing has a pod for each reason why a PDB's pods do not come back. Any may be nil.
+type missing struct {
+	unplaced, overQuota *pod
+	behind              *cluster.Pod
+}
+
+func (r *run) awaitedByPDB() map[*pdb]missing {
+	all := map[*pdb]missing{}
+	for _, p := range r.queue {
+		m := all[p.pdb]
+		switch behind := r.heldBackBy(p); {
+		case p.phase == pending && (m.unplaced == nil || p.replaces != nil):
+			m.unplaced = p
+		case behind != nil:
+			m.behind = behind
+		case p.isOverQuota():
+			m.overQuota = p
+		}
+		all[p.pdb] = m
+	}
+	return all
+}
+
+func (r *run) noteStall(d *drain, p *pod, m missing) {
+	if m.unplaced != nil && m.behind == nil {
+		r.describeUnplaced(r.note(d.target, NoPlacement, p), m.unplaced, d.target)
+	} else if n := r.note(d.target, NoReplacement, p); n != nil {
+		n.Uncertain = p.replaced && !p.workload.modelled
+		n.Behind = m.behind
+		describeRefused(n, m.overQuota)
 	}
 }

@@ -15,26 +15,45 @@ import (
 type allowance struct {
 	quota *cluster.Quota
 	name  corev1.ResourceName
-	left  int64
+	// leaving is what the terminating pods will give back.
+	left, leaving int64
 }
 
-// charge is what one pod takes of an allowance.
+// charge is what a real pod takes of an allowance, and what each of its successors does.
 type charge struct {
 	*allowance
-	amount int64
+	real, next int64
+}
+
+func (p *pod) charge(sign int64) {
+	for _, c := range p.charges {
+		amount := sign * c.next
+		if p == &p.original {
+			amount = sign * c.real
+		}
+		c.left -= amount
+		if p.phase == terminating {
+			c.leaving += amount
+		}
+	}
 }
 
 // quotas are those of one namespace.
 type quotas struct {
 	allowances []*allowance
-	charges    map[cluster.Admission][]charge
+	charges    map[chargeKey][]charge
+}
+
+type chargeKey struct {
+	real, next cluster.Admission
+	counted    bool
 }
 
 func (m *model) quotasOf(namespace string) *quotas {
-	q := &quotas{charges: map[cluster.Admission][]charge{}}
+	q := &quotas{charges: map[chargeKey][]charge{}}
 	for record := range cluster.In[*cluster.Quota](m.Snapshot.Clues(), cluster.QuotaClues, namespace) {
 		for _, name := range slices.Sorted(maps.Keys(record.Hard)) {
-			q.allowances = append(q.allowances, &allowance{record, name, amountOf(name, record.Hard[name]) - amountOf(name, record.Used[name])})
+			q.allowances = append(q.allowances, &allowance{quota: record, name: name, left: amountOf(name, record.Hard[name]) - amountOf(name, record.Used[name])})
 		}
 	}
 	return q
@@ -42,24 +61,34 @@ func (m *model) quotasOf(namespace string) *quotas {
 
 // chargesOf also gives a real pod's share back, since the quota has counted it and the model is about to.
 // Quotas stop counting a pod that is overdue by its own grace period.
-func (m *model) chargesOf(q *quotas, p *cluster.Pod) []charge {
+func (m *model) chargesOf(q *quotas, p, next *cluster.Pod) []charge {
 	if len(q.allowances) == 0 {
 		return nil
 	}
-	admission := p.Admission()
-	charges, known := q.charges[admission]
+	key := chargeKey{p.Admission(), next.Admission(), !p.Deleting() || m.Now.Before(p.Detail.Deletion.At.Add(p.Scheduling().Grace))}
+	charges, known := q.charges[key]
 	if !known {
-		usage, _ := admission.Usage()
-		for _, a := range q.allowances {
-			if amount := amountOf(a.name, usage[a.name]); amount > 0 && a.quota.Counts(admission) {
-				charges = append(charges, charge{a, amount})
-			}
-		}
-		q.charges[admission] = charges
+		charges = q.chargesFor(key)
+		q.charges[key] = charges
 	}
-	if !p.Deleting() || m.Now.Before(p.Detail.Deletion.At.Add(p.Scheduling().Grace)) {
-		for _, c := range charges {
-			c.left += c.amount
+	for _, c := range charges {
+		c.left += c.real
+	}
+	return charges
+}
+
+func (q *quotas) chargesFor(key chargeKey) (charges []charge) {
+	ofReal, ofNext := key.real.Usage(), key.next.Usage()
+	for _, a := range q.allowances {
+		c := charge{allowance: a}
+		if key.counted && a.quota.Counts(key.real) {
+			c.real = amountOf(a.name, ofReal[a.name])
+		}
+		if a.quota.Counts(key.next) {
+			c.next = amountOf(a.name, ofNext[a.name])
+		}
+		if c.real+c.next > 0 {
+			charges = append(charges, c)
 		}
 	}
 	return charges
@@ -75,7 +104,7 @@ func amountOf(name corev1.ResourceName, q resource.Quantity) int64 {
 // refusingQuota returns a quota that has no room for one more pod like this one, or nil.
 func (r *replica) refusingQuota() *cluster.Quota {
 	for _, c := range r.charges {
-		if c.amount > c.left {
+		if c.next > max(c.left, 0) {
 			return c.quota
 		}
 	}

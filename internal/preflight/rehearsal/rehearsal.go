@@ -41,6 +41,8 @@ type Input struct {
 
 	Catalog *catalog.Catalog
 	PDBsOf  func(*cluster.Pod) []*cluster.PDB
+	// WorkloadOf returns a pod's Deployment or StatefulSet, or nil.
+	WorkloadOf func(*cluster.Pod) *cluster.Workload
 	// CannotCreate is true if the API server would refuse the pod's replacement.
 	CannotCreate func(*cluster.Pod) bool
 	// Migrates is true of a Ready pod that leaves only once its replacement is Ready on another node.
@@ -73,6 +75,8 @@ const (
 	Trapped
 	// OverQuota is a replacement that a ResourceQuota still refuses when the node is back.
 	OverQuota
+	// HeldBack is one that its StatefulSet has not created by then, because an earlier pod is not Ready.
+	HeldBack
 	Unmodelled
 	InputMissing
 	// ManyVolumes is a replacement on a node that may not be able to attach its PVs.
@@ -100,6 +104,8 @@ type Note struct {
 	// Quota, if it is not nil, refuses the replacement of Refused.
 	Quota   *cluster.Quota
 	Refused *cluster.Pod
+	// Behind, if it is not nil, is the pod that is not Ready, and for which a StatefulSet waits before it creates the replacement.
+	Behind *cluster.Pod
 	// FitsOnNewNode is true if one more node like this one would take the replacement. TiedToNode is true if no other node ever could.
 	FitsOnNewNode, TiedToNode bool
 	// FitsOnAutoscaled is true if a new node like one of Autoscaled would take it, and ReachesUnknownRoom if one of UnknownRoom may.
@@ -142,6 +148,8 @@ type Cost struct {
 // Result is what the runs show of the plan.
 type Result struct {
 	Endings
+	// ByPDB has the endings that each PDB alone would cause, for those that stall a drain. Nil stands for the live migrations.
+	ByPDB map[*cluster.PDB]Endings
 	// SecondRuns counts those that went on to a second drain.
 	SecondRuns int
 	// Nodes are in the order of the input.
@@ -210,7 +218,7 @@ func (m Rehearsal) Play(ctx context.Context, blocked map[string]bool) (*Result, 
 }
 
 func (m *model) newNotes() *notes {
-	return &notes{nodes: make([]Node, len(m.targets)), seen: map[seenKey]sighting{}, needs: map[*cluster.PDB]int32{}}
+	return &notes{nodes: make([]Node, len(m.targets)), seen: map[seenKey]sighting{}, needs: map[*cluster.PDB]int32{}, byPDB: map[*cluster.PDB]Endings{}}
 }
 
 // playWith fills in the notes from some runs. each, if not nil, sees every drain.
@@ -224,7 +232,7 @@ func (m *model) playWith(n *notes, runs, parallel int, each func(r *run, wave in
 			}
 			return true
 		})
-		n.plan.count(r, r.hung)
+		n.countRun(r)
 		if number < n.secondRuns && (n.plan.Stalls == 0 || n.relaxes) {
 			r.playSecondDrain()
 		}
@@ -251,7 +259,7 @@ func (m *model) measure(n *notes, runs int) *Result {
 			costs[d.last.workload] += d.took
 		}
 	})
-	result := &Result{Endings: n.plan, Nodes: n.nodes, Needs: n.needs}
+	result := &Result{Endings: n.plan, ByPDB: n.byPDB, Nodes: n.nodes, Needs: n.needs}
 	count, downtime, sum := max(len(likelyRuns), 1), int(m.Downtime/time.Second), 0
 	for wave := range waves {
 		for i := wave * m.Parallel; i < min((wave+1)*m.Parallel, len(m.targets)); i++ {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/placement"
+	"github.com/teardown-exporter/teardown-exporter/internal/model/cluster"
 )
 
 // run is one rehearsal of the whole plan. This file has what the control plane and the kubelets do in it.
@@ -18,11 +19,17 @@ type run struct {
 	// notes takes in what happens. It is nil if only the outcomes are wanted.
 	notes *notes
 
-	clock
+	now    int
+	events events
+	// queue has the pods that are awaited or pending. The first refused of them fitted nowhere when the cluster's count of changes was refusedAt.
+	queue              []*pod
+	refused, refusedAt int
+	// opened is the node that came back last.
+	opened *placement.Node
 	// next is the number of targets whose turn has come.
 	next int
-	// hung is true once a drain has stalled.
-	hung bool
+	// hungOn has the PDBs that have stalled a drain.
+	hungOn map[*cluster.PDB]bool
 }
 
 // scratch is the memory that each run takes over from the one before.
@@ -34,35 +41,29 @@ type scratch struct {
 	made       blocks[pod]
 }
 
-// clock is the state of a run that is not in the model.
-type clock struct {
-	now    int
-	events events
-	// queue has the pods that are awaited or pending. The first refused of them fitted nowhere when the cluster's count of changes was refusedAt.
-	queue              []*pod
-	refused, refusedAt int
-	// opened is the node that came back last.
-	opened *placement.Node
-}
-
 func (m *model) newRun(number, parallel int, n *notes) *run {
 	m.restore()
-	r := &run{model: m, variant: variants[number%len(variants)], parallel: parallel, notes: n}
+	r := &run{model: m, variant: variants[number%len(variants)], parallel: parallel, notes: n, hungOn: map[*cluster.PDB]bool{}}
 	r.rand = rand.New(rand.NewPCG(uint64(number), 0)) //nolint:gosec // Seeded, so that the same input gives the same answer.
+	var unschedulable []*pod
 	for _, p := range m.unsettled {
 		switch {
 		case p.phase == terminating:
 			r.finishDeletion(p)
 		case r.lucky && p.workload.kind == "Job":
 			r.set(p, state{})
+		case p.phase == pending && p.record.Unschedulable() && p.unmodelled() != "":
+			// The model would place it at once, since it lacks the reason why the scheduler does not.
+			unschedulable = append(unschedulable, p)
 		case p.phase == pending:
 			r.queue = append(r.queue, p)
-		case p.phase == unready && r.lucky && p.Node.State != placement.Down:
+		case p.phase == unready && r.lucky && p.Node.State != placement.Down && !p.record.Crashing():
 			r.set(p, state{starting, p.Node})
 			r.after(r.timeToStart(p), p)
 		}
 	}
 	r.settle()
+	r.queue = append(r.queue, unschedulable...)
 	return r
 }
 
@@ -130,7 +131,7 @@ func (r *run) remove(p *pod, cause *target) int {
 
 func (r *run) replace(old *pod, cause *target) {
 	if old.replaced && !old.refused {
-		p := r.newPod(old.replica, old.Class)
+		p := r.newPod(old.replica)
 		p.replaces, p.from = old, cause
 		r.set(p, state{phase: awaited})
 		r.queue = append(r.queue, p)
@@ -148,7 +149,12 @@ func (r *run) mayCreate(p *pod) bool {
 	if p.replaces.phase != absent {
 		return false
 	}
-	return r.lucky || p.followsReady()
+	return r.mayOvertake(p) || p.followsReady()
+}
+
+// mayOvertake is true if a pod's controller does not wait for the pods before it.
+func (r *run) mayOvertake(p *pod) bool {
+	return p.workload.order == anyOrder || (p.workload.order == unknownOrder && r.lucky)
 }
 
 // settle creates and schedules pods until no more can be.

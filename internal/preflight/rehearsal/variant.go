@@ -11,7 +11,7 @@ import (
 type variant struct {
 	choice choice
 	timing timing
-	// lucky lets Jobs finish and unready pods recover, and takes StatefulSets to start their pods in parallel.
+	// lucky lets Jobs finish, and unready pods recover unless they are crashing. It takes a StatefulSet that was not read to start its pods in parallel.
 	lucky bool
 }
 
