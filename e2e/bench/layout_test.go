@@ -103,6 +103,13 @@ func (layout) pdb(workload int, allowed int32) *policyv1.PodDisruptionBudget {
 	}
 }
 
+// account is the ServiceAccount of a workload, if each has this many pods.
+func account(size int) func(workload int) *corev1.ServiceAccount {
+	return func(workload int) *corev1.ServiceAccount {
+		return &corev1.ServiceAccount{ObjectMeta: typical.ObjectMeta(namespaceName(workload*size/podsPerNamespace), appName(workload), nil)}
+	}
+}
+
 // event is routine nine times in ten. The server filters those, and the exporter the rest.
 func (l layout) event(i int) *corev1.Event {
 	reason := "Pulled"

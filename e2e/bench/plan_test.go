@@ -72,9 +72,10 @@ func (l layout) loadForPlan(b *testing.B, c *testenv.Cluster) {
 	pv := func(i int) *corev1.PersistentVolume {
 		return zonalPV(fmt.Sprint("pv-", i), zone(l.nodeOf(statefulPod(i))))
 	}
-	c.Put(b, pvc(0), pv(0))
+	c.Put(b, pvc(0), pv(0), account(replicas)(0))
 	l.load(b, c)
 	c.PutAll(b, times(l.nodes(), node))
+	c.PutAll(b, times(l.workloads(), account(replicas)))
 	c.PutAll(b, times(l.pods/statefulEvery, pvc))
 	c.PutAll(b, times(l.pods/statefulEvery, pv))
 	c.PutAll(b, times(l.pods/2, func(i int) *corev1.Pod { return l.podWithRules(i/replicas*2*replicas + i%replicas) }))

@@ -99,12 +99,13 @@ func (l layout) loadStateful(b *testing.B, c *testenv.Cluster) {
 		return &corev1.PersistentVolumeClaim{ObjectMeta: meta(i), Spec: corev1.PersistentVolumeClaimSpec{VolumeName: fmt.Sprint("pv-", i)}}
 	}
 	pv := func(i int) *corev1.PersistentVolume { return zonalPV(fmt.Sprint("pv-", i), zone(l.nodeOf(i))) }
-	c.Put(b, l.namespace(0), node(0), pod(0), pdb(0), pvc(0), pv(0))
+	c.Put(b, l.namespace(0), node(0), pod(0), pdb(0), pvc(0), pv(0), account(size)(0))
 	c.KillAPIServer()
 	c.PutAll(b, times(l.pods/podsPerNamespace, l.namespace))
 	c.PutAll(b, times(l.nodes(), node))
 	c.PutAll(b, times(l.pods, pod))
 	c.PutAll(b, times(l.pods/size, pdb))
+	c.PutAll(b, times(l.pods/size, account(size)))
 	c.PutAll(b, times(l.pods, pvc))
 	c.PutAll(b, times(l.pods, pv))
 	c.StartAPIServer(b)

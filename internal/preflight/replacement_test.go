@@ -65,7 +65,7 @@ func TestQuotas(t *testing.T) {
 		"no PDB":                      {quota(alone, "", "pods: 0", "pods: 1"), "outage", "would not be replaced"},
 		"a limit that is unset":       {noLimits(), "deadlock", "demands limits.cpu"},
 		"one that has a default":      {noLimits().YAML(cluster.LimitRangeClues, defaults), "drains", ""},
-		"a default that is too large": {quota(twoOnN1(halfCPU), "", "limits.cpu: 1", "limits.cpu: 0").YAML(cluster.LimitRangeClues, defaults), "deadlock", `{"limits.cpu":"3"}`},
+		"a default that is too large": {quota(twoOnN1(halfCPU), "", "limits.cpu: 500m", "limits.cpu: 0").YAML(cluster.LimitRangeClues, defaults), "deadlock", `{"limits.cpu":"3"}`},
 		"one that may have":           {noLimits().Unread(cluster.LimitRangeClues), "at_risk", "may not be replaced"},
 	})
 }

@@ -56,16 +56,16 @@ func TestAPendingPodThatStarts(t *testing.T) {
 func TestAnUnschedulablePod(t *testing.T) {
 	apart := spec("affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
 		"[{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: db}}}]}}")
-	unschedulable := with[corev1.Pod](`status: {conditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]}`)
+	unschedulable := with[corev1.Pod](`status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]}`)
 	c := pool("", "", "")
 	for i, node := range []string{"n1", "n2", "n3"} {
 		stories.WithDBPod(c, fmt.Sprint("db-", i), fixture.On(node), fixture.OwnedBy("ReplicaSet/db"), apart)
 	}
-	stories.WithDBPod(c, "db-3", fixture.On(""), fixture.OwnedBy("ReplicaSet/db"), apart, fixture.Pending, unschedulable)
+	stories.WithDBPod(c, "db-3", fixture.On(""), fixture.OwnedBy("ReplicaSet/db"), apart, unschedulable)
 	if answer := rehearse(t, stories.WithPDB(c, "db", "minAvailable: 2", stories.PDBStatus(2, 3, 4)), Request{}); answer.Plan.Outcome != finding.WouldDrain {
 		t.Errorf("got %s: %v", answer.Plan.Outcome, answer.Nodes)
 	}
-	gated := pool("").Pod("shop", "web", fixture.On(""), fixture.OwnedBy("ReplicaSet/web"), spec("schedulingGates: [{name: later}]"), fixture.Pending, unschedulable)
+	gated := pool("").Pod("shop", "web", fixture.On(""), fixture.OwnedBy("ReplicaSet/web"), spec("schedulingGates: [{name: later}]"), unschedulable)
 	expect(t, Request{}, map[string]expectation{"it is not on the node": {gated, "drains", ""}})
 }
 
@@ -73,7 +73,7 @@ func TestAnUnschedulablePod(t *testing.T) {
 func TestAStatefulSetThatWaitsForAnEarlierPod(t *testing.T) {
 	unready := with[corev1.Pod](`status: {conditions: [{type: Ready, status: "False"}]}`)
 	crashing := with[corev1.Pod](`status: {conditions: [{type: Ready, status: "False"}],
-		containerStatuses: [{name: db, restartCount: 9, state: {waiting: {reason: CrashLoopBackOff}}}]}`)
+		containerStatuses: [{name: db, ready: false, restartCount: 9, state: {running: null, waiting: {reason: CrashLoopBackOff}}}]}`)
 	set := func(policy string, needs int, first fixture.PodOption) *fixture.Cluster {
 		c := stories.WithDBPod(pool("", ""), "db-0", fixture.On("n2"), fixture.OwnedBy("StatefulSet/db"), first)
 		stories.WithDBPod(c, "db-1", fixture.On("n1"), fixture.OwnedBy("StatefulSet/db"))
