@@ -73,7 +73,7 @@ func (d *prediction) unreadLimits() (kinds []*cluster.Kind) {
 
 // addDrainerDoubts notes the pods that may keep this drainer from finishing, although kubectl would.
 func (d *prediction) addDrainerDoubts(result *nodeResult, p *cluster.Pod) {
-	drain := d.drains[result.Node]
+	drain := result.drain
 	if drain.MayNeverEnd(p) && p.Workload() != "" && !d.isPerNode(p) {
 		result.add(returnsToNode(drain, p, finding.AtRisk, "may be scheduled on the same node again"), p)
 	}
@@ -99,7 +99,7 @@ func returnsToNode(drain nodeDrain, p *cluster.Pod, outcome finding.Forecast, ho
 
 // trapped is a replacement that in every run could go only to the node that it left.
 func (r reading) trapped(note rehearsal.Note) finding.Problem {
-	drain := r.drains[r.result.Node]
+	drain := r.result.drain
 	if !drain.MayNeverEnd(note.Pod) || note.Runs < r.played.Runs || r.autoscaled || r.whyPlacementInPart() != "" {
 		return finding.Problem{}
 	}
@@ -108,7 +108,7 @@ func (r reading) trapped(note rehearsal.Note) finding.Problem {
 
 // addLateness compares the rehearsed times with the drainer's limit. The worst time alone is no risk, since it takes every pod at its slowest.
 func (r reading) addLateness() {
-	drain, p := r.drains[r.result.Node], r.seen.Slowest
+	drain, p := r.result.drain, r.seen.Slowest
 	if p == nil {
 		if worst := time.Duration(r.seen.Worst) * time.Second; drain.limit.After > 0 && worst > drain.limit.After && !r.result.Outcome.Fails() {
 			r.result.warn("If every pod is at its slowest, a node's drain takes too long." + drain.atLimit())

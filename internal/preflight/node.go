@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -18,7 +19,10 @@ import (
 // nodeResult is a node's answer while it is worked out.
 type nodeResult struct {
 	finding.NodePreflight
-	node *cluster.Node
+	node  *cluster.Node
+	drain nodeDrain
+	// ofJobs are its pods that use up a retry of their Job.
+	ofJobs []*cluster.Pod
 	// places has each problem's index, and listed the pods that it names.
 	places map[[3]string]int
 	listed map[listing]bool
@@ -61,37 +65,65 @@ func (r *nodeResult) warn(text string) {
 	}
 }
 
-func (d *prediction) checkNode(node *cluster.Node) *nodeResult {
-	result := &nodeResult{finding.NodePreflight{Node: node.Name, Outcome: finding.WouldDrain, Problems: []finding.Problem{}}, node, map[[3]string]int{}, map[listing]bool{}}
-	drain := d.drains[node.Name]
-	drain.describe(&result.NodePreflight)
-	result.Pods = make([]finding.PodPreflight, 0, len(drain.Pods()))
-	var evictable []*cluster.Pod
-	for _, p := range drain.Pods() {
-		pod := finding.PodPreflight{Namespace: p.Namespace(), Name: p.Name, Verdict: finding.VerdictSkip}
-		switch {
-		case drainer.SkippedByKubectl(p):
-		case drain.Leaves(p):
-			if !p.Terminal() && !p.Deleting() {
-				result.warn("The upgrade's drainer leaves some pods running until the machine stops, whatever their PDBs say. kubectl drain would evict them.")
-			}
-		default:
-			pod.Verdict = finding.VerdictEvict
-			if !d.isPerNode(p) {
-				evictable = append(evictable, p)
-			}
-			d.addObstacles(result, &pod, p, drain.Drain)
-			d.addDoubts(result, p)
-		}
-		result.Pods = append(result.Pods, pod)
+// checkNodes takes the pods by namespace and name, and not by node. A workload's pods then follow each other, and find what they share in the CPU's cache.
+func (d *prediction) checkNodes(ctx context.Context, nodes []*cluster.Node) ([]*nodeResult, error) {
+	results, byName := make([]*nodeResult, len(nodes)), map[string]*nodeResult{}
+	for i, node := range nodes {
+		results[i] = d.newNodeResult(node)
+		byName[node.Name] = results[i]
 	}
-	result.Effects = d.effectsOf(evictable)
+	for _, namespace := range slices.Sorted(d.Snapshot.Occupied(cluster.Pods)) {
+		clear(d.disruptionsUsed)
+		for p := range cluster.In[*cluster.Pod](d.Snapshot, cluster.Pods, namespace) {
+			result := byName[p.Node()]
+			if result == nil {
+				continue
+			}
+			if ctx.Err() != nil {
+				return nil, ctx.Err()
+			}
+			d.checkPod(result, p)
+		}
+	}
+	for _, result := range results {
+		for _, p := range result.ofJobs {
+			d.addJobFailure(result, p)
+		}
+	}
+	return results, nil
+}
+
+func (d *prediction) newNodeResult(node *cluster.Node) *nodeResult {
+	result := &nodeResult{node: node, drain: d.drains[node.Name], places: map[[3]string]int{}, listed: map[listing]bool{}}
+	result.NodePreflight = finding.NodePreflight{
+		Node: node.Name, Outcome: finding.WouldDrain, Problems: []finding.Problem{}, Pods: make([]finding.PodPreflight, 0, d.Snapshot.CountOnNode(cluster.Pods, node.Name)),
+	}
+	result.drain.describe(&result.NodePreflight)
 	return result
 }
 
+func (d *prediction) checkPod(result *nodeResult, p *cluster.Pod) {
+	pod := finding.PodPreflight{Namespace: p.Namespace(), Name: p.Name, Verdict: finding.VerdictSkip}
+	switch {
+	case drainer.SkippedByKubectl(p):
+	case result.drain.Leaves(p):
+		if !p.Terminal() && !p.Deleting() {
+			result.warn("The upgrade's drainer leaves some pods running until the machine stops, whatever their PDBs say. kubectl drain would evict them.")
+		}
+	default:
+		pod.Verdict = finding.VerdictEvict
+		d.addObstacles(result, &pod, p)
+		d.addDoubts(result, p)
+		if !p.Terminal() && !d.isPerNode(p) {
+			d.addEvictionEffects(result, p)
+		}
+	}
+	result.Pods = append(result.Pods, pod)
+}
+
 // addObstacles notes all that keeps a pod on its node. Its verdict has the first.
-func (d *prediction) addObstacles(result *nodeResult, pod *finding.PodPreflight, p *cluster.Pod, drain *drainer.Drain) {
-	obstacles := obstaclesOf(d.Diagnosis, p)
+func (d *prediction) addObstacles(result *nodeResult, pod *finding.PodPreflight, p *cluster.Pod) {
+	obstacles, drain := obstaclesOf(d.Diagnosis, p), result.drain.Drain
 	if !p.Deleting() && drain.OptOut(p) != nil {
 		obstacles = append(obstacles, optOut{p, drain, d.Evictions.RecordOf(p)})
 	}
@@ -148,7 +180,9 @@ func (d *prediction) addDoubts(result *nodeResult, p *cluster.Pod) {
 	}
 	vm.addDoubt(result)
 	d.addHPAMinimum(result, p)
-	d.addJobFailure(result, p)
+	if kind, _ := p.Controller(); kind == cluster.Jobs.Name {
+		result.ofJobs = append(result.ofJobs, p)
+	}
 	d.addRefusals(result, p)
 	for _, w := range d.Evictions.MayRefuse(p) {
 		if w.Name == vm.webhook {

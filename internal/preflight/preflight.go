@@ -32,14 +32,14 @@ type prediction struct {
 	spare map[string]map[*cluster.PDB]int32
 	// retriesUsed counts each Job's pods on the nodes that have been checked.
 	retriesUsed map[*cluster.JobRetries]int32
-	// disruptionsUsed counts each PDB's pods on the node that is being checked.
-	disruptionsUsed map[*cluster.PDB]int32
+	// disruptionsUsed counts each PDB's pods on each node, in the namespace that is being checked.
+	disruptionsUsed map[pdbOnNode]int32
 }
 
 func newPrediction(in diagnose.Input) *prediction {
 	return &prediction{
 		Diagnosis: diagnose.New(in), webhooks: admission.Of(in.Snapshot, in.Now), admissions: newAdmissions(in.Snapshot),
-		spare: map[string]map[*cluster.PDB]int32{}, retriesUsed: map[*cluster.JobRetries]int32{}, disruptionsUsed: map[*cluster.PDB]int32{},
+		spare: map[string]map[*cluster.PDB]int32{}, retriesUsed: map[*cluster.JobRetries]int32{}, disruptionsUsed: map[pdbOnNode]int32{},
 	}
 }
 
@@ -110,19 +110,19 @@ func (d *prediction) rehearse(ctx context.Context, nodes []*cluster.Node, reques
 	if len(nodes) == 0 {
 		plan.Outcome = finding.NotRehearsed
 	}
-	blocked, results := map[string]bool{}, make([]*nodeResult, len(nodes))
 	model := sync.OnceValue(func() rehearsal.Rehearsal { return d.newRehearsal(request.Options, nodes) })
 	if lacking == "" {
 		// It is built while the nodes are checked.
 		go model()
 		d.Evictions.HasRoom = func(p *cluster.Pod) bool { return model().HasRoom(p) }
 	}
-	for i, node := range nodes {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		results[i] = d.checkNode(node)
-		blocked[node.Name] = results[i].Outcome == finding.WouldBlock
+	results, err := d.checkNodes(ctx, nodes)
+	if err != nil {
+		return nil, err
+	}
+	blocked := map[string]bool{}
+	for _, r := range results {
+		blocked[r.Node] = r.Outcome == finding.WouldBlock
 	}
 	if lacking == "" {
 		played, err := model().Play(ctx, blocked)

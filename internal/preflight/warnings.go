@@ -19,39 +19,36 @@ import (
 // longGrace is a grace period that is longer than most drainers wait.
 const longGrace = 15 * time.Minute
 
-// effectsOf lists what the eviction of a node's pods does to their workloads.
-func (d *prediction) effectsOf(pods []*cluster.Pod) (effects []finding.Effect) {
-	clear(d.disruptionsUsed)
-	for _, p := range pods {
-		if p.Terminal() {
-			continue
-		}
-		if kind, _ := p.Controller(); kind == "" {
-			effects = withEffect(effects, finding.NotRecreated, p, "")
-		}
-		if p.Is(cluster.UsesEmptyDir) {
-			effects = withEffect(effects, finding.EmptyDirLost, p, "")
-		}
-		if grace := p.Scheduling().Grace; grace >= longGrace {
-			effects = withEffect(effects, finding.LongGrace, p, prose.Duration(grace))
-		}
-		if pdbs := d.Evictions.PDBsOf(p); eviction.PDBsApply(p) && len(pdbs) == 1 && eviction.UsesDisruption(p, pdbs[0]) {
-			pdb := pdbs[0]
-			d.disruptionsUsed[pdb]++
-			if pdb.Allowed > 0 && d.disruptionsUsed[pdb] > pdb.Allowed {
-				effects = withEffect(effects, finding.PacedByPDB, p, fmt.Sprintf("%d at once", pdb.Allowed))
-			}
+// addEvictionEffects notes what the eviction of a pod does to its workload.
+func (d *prediction) addEvictionEffects(result *nodeResult, p *cluster.Pod) {
+	if kind, _ := p.Controller(); kind == "" {
+		result.addEffect(finding.NotRecreated, p, "")
+	}
+	if p.Is(cluster.UsesEmptyDir) {
+		result.addEffect(finding.EmptyDirLost, p, "")
+	}
+	if grace := p.Scheduling().Grace; grace >= longGrace {
+		result.addEffect(finding.LongGrace, p, prose.Duration(grace))
+	}
+	if pdbs := d.Evictions.PDBsOf(p); eviction.PDBsApply(p) && len(pdbs) == 1 && eviction.UsesDisruption(p, pdbs[0]) {
+		use := pdbOnNode{pdbs[0], result}
+		d.disruptionsUsed[use]++
+		if use.pdb.Allowed > 0 && d.disruptionsUsed[use] > use.pdb.Allowed {
+			result.addEffect(finding.PacedByPDB, p, fmt.Sprintf("%d at once", use.pdb.Allowed))
 		}
 	}
-	return effects
 }
 
-func withEffect(effects []finding.Effect, cause finding.Cause, p *cluster.Pod, note string) []finding.Effect {
+type pdbOnNode struct {
+	pdb  *cluster.PDB
+	node *nodeResult
+}
+
+func (r *nodeResult) addEffect(cause finding.Cause, p *cluster.Pod, note string) {
 	effect := finding.Effect{Cause: cause, Namespace: p.Namespace(), Workload: workloadOf(p), Note: note}
-	if slices.Contains(effects, effect) {
-		return effects
+	if !slices.Contains(r.Effects, effect) {
+		r.Effects = append(r.Effects, effect)
 	}
-	return append(effects, effect)
 }
 
 var effectsOfNotes = map[rehearsal.Kind]finding.Cause{
@@ -68,7 +65,7 @@ func (r reading) addEffects() {
 	}
 	for _, note := range r.seen.Notes {
 		if cause := effectsOfNotes[note.Kind]; cause != "" && (cause != finding.BrieflyDown || (!down[nameOf(note.Pod)] && !r.migrates(note.Pod))) {
-			r.result.Effects = withEffect(r.result.Effects, cause, note.Pod, "")
+			r.result.addEffect(cause, note.Pod, "")
 		}
 	}
 }

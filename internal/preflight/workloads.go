@@ -65,10 +65,7 @@ func (d *prediction) aboveMinimum(pdb *cluster.PDB) int32 {
 
 // addJobFailure counts a Job's evicted pods over the whole plan, since each uses up a retry.
 func (d *prediction) addJobFailure(result *nodeResult, p *cluster.Pod) {
-	kind, name := p.Controller()
-	if kind != cluster.Jobs.Name {
-		return
-	}
+	_, name := p.Controller()
 	job := cluster.Get[*cluster.JobRetries](d.Snapshot.Clues(), cluster.JobClues, cluster.Key{Namespace: p.Namespace(), Name: name})
 	if job == nil {
 		return

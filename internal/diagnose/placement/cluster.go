@@ -187,25 +187,10 @@ func (c *Cluster) SetState(n *Node, state State) {
 
 // Move puts a pod on a node, or with nil takes it off. It checks nothing.
 func (c *Cluster) Move(p *Pod, to *Node, terminating bool) {
-	from := p.Node
-	if from != nil {
-		from.link(p, -1)
-	}
-	if from != nil && from != to {
-		from.remove(p)
-		c.free(from)
-	}
-	if to != nil && from != to {
-		to.add(p)
-	}
-	p.Node = to
-	p.Terminating = terminating
-	if to != nil {
-		to.workloads[p.place] = p.Workload
-		if terminating {
-			to.workloads[p.place] = noWorkload
-		}
-		to.link(p, 1)
+	if p.Node == to {
+		p.setTerminating(terminating)
+	} else {
+		c.relocate(p, to, terminating)
 	}
 	for _, t := range p.Class.countedBy {
 		c.change(&t.watched)
@@ -218,10 +203,51 @@ func (c *Cluster) Move(p *Pod, to *Node, terminating bool) {
 	}
 }
 
+func (c *Cluster) relocate(p *Pod, to *Node, terminating bool) {
+	if from := p.Node; from != nil {
+		from.link(p, -1)
+		from.remove(p)
+		c.free(from)
+	}
+	p.Node = to
+	p.Terminating = terminating
+	if to != nil {
+		to.add(p)
+		to.link(p, 1)
+	}
+}
+
+// setTerminating leaves a pod in all counts but those of the topology spreads.
+func (p *Pod) setTerminating(terminating bool) {
+	if p.Node == nil {
+		p.Terminating = terminating
+		return
+	}
+	p.countInSpreads(-1)
+	p.Terminating = terminating
+	p.countInSpreads(1)
+	p.Node.workloads[p.place] = p.activeWorkload()
+}
+
+func (p *Pod) countInSpreads(sign int32) {
+	for _, t := range p.Class.countedBy {
+		if t.evenness != nil {
+			t.count(p, p.Node, sign)
+		}
+	}
+}
+
+func (p *Pod) activeWorkload() int32 {
+	if p.Terminating {
+		return noWorkload
+	}
+	return p.Workload
+}
+
 func (n *Node) add(p *Pod) {
 	p.place = int32(len(n.Pods)) //nolint:gosec // A count of pods.
 	n.Pods = append(n.Pods, p)
-	n.workloads = append(n.workloads, noWorkload)
+	n.workloads = append(n.workloads, p.activeWorkload())
 	n.addRanked(p)
 	n.use(p.Class, 1)
 }

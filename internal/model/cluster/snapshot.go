@@ -167,6 +167,11 @@ func OnNode[R Record](s *Snapshot, kind *Kind, node string) iter.Seq[R] {
 	return linked[R](s, kind, Key{Name: node})
 }
 
+// CountOnNode is the number of records that OnNode yields.
+func (s *Snapshot) CountOnNode(kind *Kind, node string) int {
+	return len(s.table(kind).linked.of[Key{Name: node}])
+}
+
 func linked[R Record](s *Snapshot, kind *Kind, link Key) iter.Seq[R] {
 	return as[R](slices.Values(s.table(kind).linked.of[link]))
 }
