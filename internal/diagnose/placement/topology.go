@@ -71,6 +71,12 @@ func (c *counts) at(domain int32) int32 {
 	return 0
 }
 
+func (c *counts) clear() {
+	clear(c.dense)
+	c.sparse = c.sparse[:0]
+	c.occupied = 0
+}
+
 func (c *counts) find(domain int32) (int, bool) {
 	return slices.BinarySearchFunc(c.sparse, domain, func(have count, domain int32) int { return int(have.domain - domain) })
 }

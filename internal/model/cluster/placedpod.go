@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 )
 
 // This file decodes pods for NeedPlacement. Their containers are costly to decode, and a list has
-// the pods of a workload one after the other. So a pod takes its rules from the one before it, if they are alike.
+// the pods of a workload one after the other. So a pod takes its rules from a recent one, if they are alike.
 
 var (
 	neverReadOfPlacedPod = slices.Concat(neverReadOfPod, []string{
@@ -30,10 +31,10 @@ var (
 )
 
 func placedPodDecoder() decoder {
-	d := prunedDecoder(newPlacedPod, unreadOfPlacedPod, resetPod)
-	pruned := d.proto
-	whole := protoDecoder(newPlacedPod).proto
-	pool := sync.Pool{New: func() any { return newSiblings(pruned) }}
+	d := protoDecoder(newPlacedPod)
+	whole := d.proto
+	recent := &recentPods{}
+	pool := sync.Pool{New: func() any { return newSiblings(recent) }}
 	d.proto = func(data []byte) (Item, error) {
 		// A pod that is being resized needs the resources in its status.
 		if bytes.Contains(data, []byte("PodResize")) {
@@ -46,48 +47,84 @@ func placedPodDecoder() decoder {
 	return d
 }
 
-// siblings remembers the rules of the last pod that had a node and needed no detail.
-type siblings struct {
-	// quick gives no record unless the pod is like the last one.
-	quick, slow func(data []byte) (Item, error)
-	// last and current are all that the rules of those two pods are made from.
-	last, current []byte
+// example is the rules of a pod that had a node and needed no detail, with all that they were made from.
+type example struct {
+	// shared is the pod without ownOfPod, and extra the parts of those fields that the rules have.
+	shared, extra string
 	rules         unique.Handle[podRules]
 }
 
-func newSiblings(slow func(data []byte) (Item, error)) *siblings {
-	s := &siblings{slow: slow}
-	s.quick = prunedDecoder(s.likeLast, unreadOfSibling, resetPod).proto
+// recentExamples is more than one, since several pages are read at once.
+const recentExamples = 4
+
+type recentPods struct {
+	examples [recentExamples]atomic.Pointer[example]
+	added    atomic.Uint32
+}
+
+func (r *recentPods) add(e *example) { r.examples[r.added.Add(1)%recentExamples].Store(e) }
+
+func (r *recentPods) find(shared []byte) *example {
+	newest := r.added.Load()
+	for i := range uint32(recentExamples) {
+		// The newest is first, since an older one may differ in its extra.
+		if e := r.examples[(newest-i)%recentExamples].Load(); e != nil && e.shared == string(shared) {
+			return e
+		}
+	}
+	return nil
+}
+
+// siblings decodes one pod at a time.
+type siblings struct {
+	recent *recentPods
+	// quick gives no record unless the pod is like the example.
+	quick, slow func(data []byte) (Item, error)
+	// These are of the current pod.
+	shared  []byte
+	example *example
+}
+
+func newSiblings(recent *recentPods) *siblings {
+	s := &siblings{recent: recent}
+	s.quick = prunedDecoder(s.likeExample, unreadOfSibling, resetPod).proto
+	s.slow = prunedDecoder(s.newExample, unreadOfPlacedPod, resetPod).proto
 	return s
 }
 
 func (s *siblings) decode(data []byte) (Item, error) {
-	s.current = ownOfPod.prune(s.current[:0], data)
-	item, err := s.quick(data)
-	if err != nil || item.Record != nil {
-		return item, err
+	s.shared = ownOfPod.prune(s.shared[:0], data)
+	s.example = s.recent.find(s.shared)
+	if s.example != nil {
+		item, err := s.quick(data)
+		if err != nil || item.Record != nil {
+			return item, err
+		}
 	}
-	item, err = s.slow(data)
-	if p, ok := item.Record.(*Pod); ok && len(s.current) > 0 {
-		s.last = append(s.last[:0], s.current...)
-		s.rules = p.shape.Value().rules
-	}
-	return item, err
+	return s.slow(data)
 }
 
-func (s *siblings) likeLast(o *corev1.Pod) Record {
-	if o.Spec.NodeName == "" || needsDetail(o) {
-		s.current = s.current[:0]
-		return nil
-	}
-	// The rules have these parts of the pod's own fields.
-	s.current = append(s.current, profilesOf(o)...)
-	s.current = append(s.current, o.Annotations[defaultedAnnotation]...)
+func isOrdinary(o *corev1.Pod) bool { return o.Spec.NodeName != "" && !needsDetail(o) }
+
+func extraOf(o *corev1.Pod) string {
+	extra := string(profilesOf(o)) + o.Annotations[defaultedAnnotation]
 	for _, v := range volumeTypes(o.Spec.Volumes) {
-		s.current = append(s.current, separator+v.Name...)
+		extra += separator + v.Name
 	}
-	if !bytes.Equal(s.current, s.last) {
+	return extra
+}
+
+func (s *siblings) likeExample(o *corev1.Pod) Record {
+	if !isOrdinary(o) || extraOf(o) != s.example.extra {
 		return nil
 	}
-	return placedPod(o, s.rules)
+	return placedPod(o, s.example.rules)
+}
+
+func (s *siblings) newExample(o *corev1.Pod) Record {
+	p := NewPod(o)
+	if isOrdinary(o) {
+		s.recent.add(&example{string(s.shared), extraOf(o), p.shape.Value().rules})
+	}
+	return p
 }

@@ -8,14 +8,16 @@ import (
 )
 
 // A failure here means that a pod's rules now depend on one of ownOfPod.
-func TestAPodTakesOnlyEqualRulesFromTheOneBefore(t *testing.T) {
+func TestAPodTakesOnlyEqualRulesFromAnother(t *testing.T) {
 	filler := randomObjects()
 	whole := protoDecoder(newPlacedPod).proto
 	slowly, all := 0, 0
-	s := newSiblings(func(data []byte) (Item, error) {
+	s := newSiblings(&recentPods{})
+	slow := s.slow
+	s.slow = func(data []byte) (Item, error) {
 		slowly++
-		return whole(data)
-	})
+		return slow(data)
+	}
 	check := func(pod *corev1.Pod, field string) {
 		t.Helper()
 		all++
@@ -50,6 +52,9 @@ func TestAPodTakesOnlyEqualRulesFromTheOneBefore(t *testing.T) {
 	check(pod, "profile")
 	pod.Spec.Volumes[0].Name = "b"
 	check(pod, "volume")
+	pod.Annotations[defaultedAnnotation] = "LimitRanger plugin set: cpu limit for container app"
+	check(pod, "default")
+	check(&corev1.Pod{Spec: corev1.PodSpec{NodeName: "a"}}, "workload")
 	before := slowly
 	pod.Name = "b"
 	pod.Spec.NodeName = "b"

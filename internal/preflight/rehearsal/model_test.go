@@ -56,15 +56,18 @@ func TestRestoreUndoesEveryRun(t *testing.T) {
 		t.Run(shape.Name, func(t *testing.T) {
 			m := modelOf(t, shape)
 			before := describe(m)
-			for number := range variants {
-				m.newRun(number, 1+number%2, m.newNotes()).play(func(int, *drain) bool { return true })
-				if len(m.changed) == 0 {
-					t.Fatal("the run changed nothing")
+			// A run that ends after its first node is undone pod by pod, and a whole one by clearing the nodes.
+			for _, isWhole := range []bool{true, false} {
+				for number := range variants {
+					m.newRun(number, 1+number%2, m.newNotes()).play(func(int, *drain) bool { return isWhole })
+					if len(m.changed) == 0 {
+						t.Fatal("the run changed nothing")
+					}
 				}
-			}
-			m.restore()
-			if diff := cmp.Diff(before, describe(m)); diff != "" {
-				t.Error(diff)
+				m.restore()
+				if diff := cmp.Diff(before, describe(m)); diff != "" {
+					t.Error(diff)
+				}
 			}
 		})
 	}

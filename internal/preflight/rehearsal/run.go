@@ -88,14 +88,16 @@ func (r *run) finishDeletion(p *pod) {
 
 // restore undoes the last run. It takes the replicas in the order in which they lie in memory.
 func (m *model) restore() {
-	slices.Sort(m.changed)
-	for _, id := range m.changed {
-		r := m.pods[id].replica
-		for ; r.latest != id; r.latest = m.pods[r.latest].earlier {
-			m.apply(m.pods[r.latest], state{})
+	if 2*len(m.changed) > m.real {
+		m.place.Clear()
+		for _, p := range m.pods[:m.real] {
+			m.restoreReplica(p.replica)
 		}
-		m.apply(&r.original, r.initial)
-		r.touched = false
+	} else {
+		slices.Sort(m.changed)
+		for _, id := range m.changed {
+			m.restoreReplica(m.pods[id].replica)
+		}
 	}
 	for _, t := range m.targets {
 		if m.place.SetState(t.Node, t.initial); t.spare != nil {
@@ -106,6 +108,14 @@ func (m *model) restore() {
 	m.changed = m.changed[:0]
 	m.made.used = 0
 	m.place.Restart()
+}
+
+func (m *model) restoreReplica(r *replica) {
+	for ; r.latest != r.original.ID; r.latest = m.pods[r.latest].earlier {
+		m.apply(m.pods[r.latest], state{})
+	}
+	m.apply(&r.original, r.initial)
+	r.touched = false
 }
 
 func (r *run) set(p *pod, to state) {

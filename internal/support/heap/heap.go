@@ -19,7 +19,7 @@ const (
 	roomBytes, mostPercent = 20 << 20, 100
 	// A rehearsal's model is larger than the records. So the heap may grow that far while they are read, and a collection
 	// before the model is built would free little. After that, a core is free to collect the little garbage that the runs make.
-	modelPercent, rehearsalPercent = 175, 30
+	modelPercent, rehearsalPercent = 190, 30
 )
 
 // TuneForWatching is for a process that watches a cluster.
