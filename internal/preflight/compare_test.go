@@ -61,6 +61,19 @@ func deployedWith(metadata string) *fixture.Cluster {
 	return deployed("Deployment").YAML(cluster.DeploymentClues, strings.Replace(manifest, "name: db}", "name: db, "+metadata+"}", 1))
 }
 
+func refused() *fixture.Cluster {
+	const status = `status: {conditions: [{type: ReplicaFailure, status: "True", reason: FailedCreate, message: denied}]}, spec:`
+	return deployed("Deployment").YAML(cluster.DeploymentClues, strings.Replace(workloadYAML("Deployment", "replicas: 2,", "500m", ""), "spec:", status, 1))
+}
+
+func limitYAML(most string) string {
+	return "{apiVersion: v1, kind: LimitRange, metadata: {namespace: shop, name: r}, spec: {limits: [{type: Container, max: {cpu: " + most + "}}]}}"
+}
+
+func limited() *fixture.Cluster {
+	return deployed("Deployment").YAML(cluster.LimitRangeClues, limitYAML("600m"))
+}
+
 const inARelease = "annotations: {meta.helm.sh/release-name: db},"
 
 func setBy(manager string) *fixture.Cluster {
@@ -122,6 +135,9 @@ func TestWhatManifestsMakeWorse(t *testing.T) {
 		"an unknown priority": {app().YAML(cluster.PriorityClassClues, "{metadata: {name: gold}}"), []string{db("", "500m", "priorityClassName: gold,")},
 			"drains", "drains", "!PriorityClass gold"},
 		"an account that is missing": {app(), []string{db("", "500m", "serviceAccountName: db,")}, "deadlock", "deadlock", "ServiceAccount shop/db does not exist"},
+		"a refusal that stays":       {withStatus(refused(), "minAvailable: 0", 0), []string{db("", "500m", ""), pdbYAML("db", "minAvailable: 1")}, "deadlock", "deadlock", "denied"},
+		"over a limit":               {limited(), []string{db("", "800m", "")}, "deadlock", "deadlock", "LimitRange shop/r"},
+		"a limit that rises too":     {limited(), []string{db("", "800m", ""), limitYAML("1")}, "drains", "drains", "its pod template"},
 		"an account that is new": {app(), []string{db("", "500m", "serviceAccountName: db,"), "{apiVersion: v1, kind: ServiceAccount, metadata: {name: db}}"},
 			"drains", "drains", "its pod template"},
 		"a known priority": {app(), []string{db("", "500m", "priorityClassName: gold,"),

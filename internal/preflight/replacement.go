@@ -59,6 +59,8 @@ type admissions struct {
 	failedChecks map[securityCheck][]string
 	// replacedQuotas has the answers of onceReplaced.
 	replacedQuotas map[*cluster.Quota]*cluster.Quota
+	// firstGaps has the first ordinal for which each StatefulSet has no pod.
+	firstGaps map[*cluster.Workload]int
 	// newest is when each controller last got a pod admitted, by namespace.
 	newest map[string]map[controllerKey]time.Time
 }
@@ -66,7 +68,8 @@ type admissions struct {
 func newAdmissions(s *cluster.Snapshot) admissions {
 	return admissions{
 		policies: admission.PoliciesOf(s), refusals: map[cluster.Shape][]refusal{}, levels: map[*cluster.Namespace]api.LevelVersion{},
-		failedChecks: map[securityCheck][]string{}, replacedQuotas: map[*cluster.Quota]*cluster.Quota{}, newest: map[string]map[controllerKey]time.Time{},
+		failedChecks: map[securityCheck][]string{}, replacedQuotas: map[*cluster.Quota]*cluster.Quota{},
+		firstGaps: map[*cluster.Workload]int{}, newest: map[string]map[controllerKey]time.Time{},
 	}
 }
 
@@ -75,7 +78,7 @@ func (d *prediction) refusalsOf(p *cluster.Pod) []refusal {
 	if !known && controllerOf(p).kind != "" {
 		found = slices.Concat(d.podSecurityRefusals(p), d.policyRefusals(p), d.resourceRefusals(p), d.missingRefusals(p))
 		if !slices.ContainsFunc(found, refusal.isCertain) {
-			found = append(found, d.reportedRefusal(p)...)
+			found = slices.Concat(found, d.reportedRefusal(p), d.gapRefusal(p))
 		}
 		d.refusals[p.Shape()] = found
 	}

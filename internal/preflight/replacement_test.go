@@ -89,31 +89,48 @@ func TestLimitRanges(t *testing.T) {
 	}
 	large := has("requests: {cpu: 100m}, limits: {cpu: 4}")
 	byDefault := with[corev1.Pod](`metadata: {annotations: {kubernetes.io/limit-ranger: "LimitRanger plugin set: cpu, memory limit for container c"}}`)
+	request := with[corev1.Pod](`metadata: {annotations: {kubernetes.io/limit-ranger: "LimitRanger plugin set: cpu request for container c"}}`)
+	since := func(metadata string) *fixture.Cluster {
+		return twoOnN1(has("requests: {cpu: 100m}"), request, fixture.Created(time.Hour)).YAML(cluster.LimitRangeClues,
+			"{metadata: {namespace: shop, name: r, creationTimestamp: ago(9h), "+metadata+"}, spec: {limits: [{type: Container, defaultRequest: {cpu: 3}}]}}")
+	}
+	const second = "{metadata: {namespace: shop, name: s}, spec: {limits: [{type: Container, default: {cpu: 1}}]}}"
 	expect(t, Request{}, map[string]expectation{
-		"a default below the request": {limited("default: {cpu: 100m}", has("requests: {cpu: 500m}")), "deadlock", "the default limit is 100m"},
-		"a limit above the maximum":   {limited("max: {cpu: 1}, default: {cpu: 1}", large), "deadlock", "the maximum is 1"},
-		"one that was a default":      {limited("max: {cpu: 1}, default: {cpu: 1}", large, byDefault), "drains", ""},
-		"a default that fits":         {limited("defaultRequest: {cpu: 1}", has("")), "drains", ""},
-		"a default that fits nowhere": {limited("defaultRequest: {cpu: 3}", has("")), "deadlock", "lacks cpu"},
+		"a webhook lowers the default": {since(""), "drains", ""},
+		"the default was raised":       {since(`managedFields: [{time: ago(1m), fieldsV1: {"f:spec": {}}}]`), "deadlock", "lacks cpu"},
+		"one of two defaults":          {limited("default: {cpu: 100m}", has("requests: {cpu: 500m}")).YAML(cluster.LimitRangeClues, second), "at_risk", "may not be replaced"},
+		"a default below the request":  {limited("default: {cpu: 100m}", has("requests: {cpu: 500m}")), "deadlock", "the default limit is 100m"},
+		"a limit above the maximum":    {limited("max: {cpu: 1}, default: {cpu: 1}", large), "deadlock", "the maximum is 1"},
+		"one that was a default":       {limited("max: {cpu: 1}, default: {cpu: 1}", large, byDefault), "drains", ""},
+		"a default that fits":          {limited("defaultRequest: {cpu: 1}", has("")), "drains", ""},
+		"a default that fits nowhere":  {limited("defaultRequest: {cpu: 3}", has("")), "deadlock", "lacks cpu"},
 	})
 }
 
 func TestWhatAReplacementNeeds(t *testing.T) {
-	account, class := spec("serviceAccountName: db"), spec("priorityClassName: gold")
-	failing := func(updated int, message string) *fixture.Cluster {
-		return twoOnN1().YAML(cluster.DeploymentClues, fmt.Sprintf(`{metadata: {namespace: shop, name: db}, spec: {template: {spec: {containers: [{name: c}]}}},
-			status: {replicas: 2, updatedReplicas: %d, conditions: [{type: ReplicaFailure, status: "True", reason: FailedCreate, message: %q}]}}`, updated, message))
+	const account, class = "serviceAccountName: db,", "priorityClassName: gold,"
+	deployment := func(pods, template, status string) *fixture.Cluster {
+		return twoOnN1(spec(pods)).YAML(cluster.DeploymentClues,
+			"{metadata: {namespace: shop, name: db}, spec: {template: {spec: {"+template+" containers: [{name: c}]}}}, status: {"+status+"}}")
 	}
+	failing := func(updated int, message string) *fixture.Cluster {
+		return deployment("", "", fmt.Sprintf(`replicas: 2, updatedReplicas: %d, conditions: [{type: ReplicaFailure, status: "True", reason: FailedCreate, message: %q}]`, updated, message))
+	}
+	const quota = "{metadata: {namespace: shop, name: q}, status: {hard: {pods: 9}, used: {pods: 2}}}"
 	expect(t, Request{}, map[string]expectation{
-		"its account":              {twoOnN1(account).YAML(cluster.ServiceAccountClues, "{metadata: {namespace: shop, name: db}}"), "drains", ""},
-		"its account is gone":      {twoOnN1(account), "deadlock", "ServiceAccount shop/db does not exist"},
+		"its account":              {deployment(account, account, "").YAML(cluster.ServiceAccountClues, "{metadata: {namespace: shop, name: db}}"), "drains", ""},
+		"its account is gone":      {deployment(account, account, ""), "deadlock", "ServiceAccount shop/db does not exist"},
+		"its template is unknown":  {twoOnN1(spec(account)), "at_risk", "ServiceAccount shop/db does not exist"},
+		"that of an old template":  {deployment(account, "", "replicas: 2"), "at_risk", "may not be replaced"},
 		"the default account":      {twoOnN1(spec("serviceAccountName: default")), "drains", ""},
-		"its class":                {twoOnN1(class).YAML(cluster.PriorityClassClues, "{metadata: {name: gold}}"), "drains", ""},
-		"its class is gone":        {twoOnN1(class), "deadlock", "PriorityClass gold does not exist"},
+		"its class":                {deployment(class, class, "").YAML(cluster.PriorityClassClues, "{metadata: {name: gold}}"), "drains", ""},
+		"its class is gone":        {deployment(class, class, ""), "deadlock", "PriorityClass gold does not exist"},
+		"an old default class":     {deployment(class, "", ""), "drains", ""},
 		"a system class":           {twoOnN1(spec("priorityClassName: system-cluster-critical")), "drains", ""},
 		"its Deployment fails":     {failing(2, "denied by the guard"), "deadlock", "denied by the guard"},
 		"it fails in a rollout":    {failing(0, "denied by the guard"), "at_risk", "may not be replaced"},
-		"its quota has room again": {failing(2, "exceeded quota: q"), "drains", ""},
+		"its quota has room again": {failing(2, "exceeded quota: q, requested: pods=1").YAML(cluster.QuotaClues, quota), "drains", ""},
+		"a quota that is not read": {failing(2, "exceeded quota: team, requested: pods=1").YAML(cluster.QuotaClues, quota), "at_risk", "exceeded quota: team"},
 	})
 }
 

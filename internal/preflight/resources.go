@@ -21,11 +21,13 @@ func (d *prediction) resourceRefusals(p *cluster.Pod) (found []refusal) {
 		return nil
 	}
 	pod := d.Snapshot.Submitted(p)
+	// Of several LimitRanges, any may give the defaults.
+	certain := clues.Count(cluster.LimitRangeClues, p.Namespace()) == 1
 	for r := range cluster.In[*cluster.LimitRange](clues, cluster.LimitRangeClues, p.Namespace()) {
 		if why := r.Violation(pod); why != "" {
 			b := &advice.Builder{}
 			b.SafeStep("Set requests and limits in its template that the LimitRange allows, or change the LimitRange.", advice.KubectlOn("describe", "limitrange", r.Key))
-			found = append(found, refusal{finding.NoReplacement, true, fmt.Sprintf("LimitRange %s refuses them, because %s.", r.Key, why), b.Build().Steps})
+			found = append(found, refusal{finding.NoReplacement, certain, fmt.Sprintf("LimitRange %s refuses them, because %s.", r.Key, why), b.Build().Steps})
 		}
 	}
 	return append(found, d.unsetResourceRefusals(p, pod)...)
@@ -33,11 +35,11 @@ func (d *prediction) resourceRefusals(p *cluster.Pod) (found []refusal) {
 
 // unsetResourceRefusals finds the quotas that demand a request or a limit which the pod lacks, and which no LimitRange fills in.
 func (d *prediction) unsetResourceRefusals(p *cluster.Pod, submitted *corev1.Pod) (found []refusal) {
-	clues, unset, next := d.Snapshot.Clues(), cluster.UnsetResources(submitted), d.Snapshot.Successor(p)
+	clues, unset := d.Snapshot.Clues(), cluster.UnsetResources(submitted)
 	for quota := range cluster.In[*cluster.Quota](clues, cluster.QuotaClues, p.Namespace()) {
 		var lacking []string
 		for _, name := range unset {
-			if _, demanded := quota.Hard[name]; demanded && quota.Counts(next.Admission()) {
+			if _, demanded := quota.Hard[name]; demanded && quota.Counts(d.Snapshot.Successor(p).Admission()) {
 				lacking = append(lacking, string(name))
 			}
 		}

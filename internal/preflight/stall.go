@@ -90,7 +90,7 @@ func (r reading) describeStall(note rehearsal.Note) finding.Problem {
 	switch {
 	case refused != nil:
 		problem.Cause = refused.cause
-		problem.Summary = fmt.Sprintf("%s would wait for a replacement of %s that is not created: %s", waiter, nameOf(note.Pod), refused.why)
+		problem.Summary = fmt.Sprintf("%s would wait for a replacement of %s, and no new pod is created: %s", waiter, nameOf(note.Pod), refused.why)
 	case note.PDB != nil && note.PDB.Desired >= note.PDB.Expected && !note.Pod.Ready:
 		problem.Cause = finding.PDBImpossible
 		problem.Summary = fmt.Sprintf("%s allows no eviction even when all its pods are healthy. It would keep a pod of %s that becomes Ready on this node.", waiter, nameOf(note.Pod))

@@ -84,6 +84,7 @@ func TestAStatefulSetThatWaitsForAnEarlierPod(t *testing.T) {
 		return stories.WithPDB(c, "db", fmt.Sprint("minAvailable: ", needs), stories.PDBStatus(needs, 2, 3))
 	}
 	expect(t, Request{}, map[string]expectation{
+		"it does not exist":       {stories.WithDBPod(stories.Wanting(pool("", ""), "StatefulSet", 2), "db-1"), "at_risk", "pod shop/db-0 does not exist"},
 		"it may recover":          {set("OrderedReady", 1, unready), "at_risk", "db-0 on node n2 is not Ready. The drain finishes only if that pod becomes Ready"},
 		"it keeps failing":        {set("OrderedReady", 1, crashing), "deadlock", "Do not relax a PDB"},
 		"no PDB stops the drain":  {set("OrderedReady", 0, crashing), "outage", "would not be replaced"},

@@ -40,13 +40,12 @@ func clueKind(group, plural, name string, namespaced bool, d decoder) *Kind {
 
 // nameClueKind is for objects of which it matters only that they exist.
 func nameClueKind(group, plural, name string, namespaced bool) *Kind {
-	kind := clueKind(group, plural, name, namespaced, protoDecoder(func(o *metav1.PartialObjectMetadata) Record { return NameClue(Key{o.Namespace, o.Name}) }))
+	kind := clueKind(group, plural, name, namespaced, protoDecoder(func(o *metav1.PartialObjectMetadata) Record {
+		return &Object{Meta: Meta{Key: Key{o.Namespace, o.Name}}}
+	}))
 	kind.MetadataOnly = true
 	return kind
 }
-
-// NameClue is the record of a ServiceAccount or of a PriorityClass.
-func NameClue(key Key) Record { return &Object{Meta: Meta{Key: key}} }
 
 // ClueKind finds one of ClueKinds by its group and the API's name for it. It returns nil for any other.
 func ClueKind(group, name string) *Kind {

@@ -115,11 +115,11 @@ func newCronJob(o *batchv1.CronJob) Record {
 	return c
 }
 
-// lastEdit is an upper bound, since a manager's time moves with any of its fields.
+// lastEdit is an upper bound, since a manager's time moves with any of its fields. Some kinds have no generation.
 func lastEdit(o *metav1.ObjectMeta) time.Time {
 	var last time.Time
 	for _, entry := range o.ManagedFields {
-		if at := timeOf(entry.Time); o.Generation > 1 && at.After(last) && entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), `"f:spec"`) {
+		if at := timeOf(entry.Time); o.Generation != 1 && at.After(last) && entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), `"f:spec"`) {
 			last = at
 		}
 	}

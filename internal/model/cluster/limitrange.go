@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,7 +20,8 @@ var LimitRangeClues = clueKind("", "limitranges", "LimitRange", true, protoDecod
 // LimitRange is the record of a LimitRange.
 type LimitRange struct {
 	Meta
-	items []corev1.LimitRangeItem
+	edited time.Time
+	items  []corev1.LimitRangeItem
 }
 
 func newLimitRange(o *corev1.LimitRange) Record {
@@ -27,7 +29,15 @@ func newLimitRange(o *corev1.LimitRange) Record {
 		// Only its metadata was saved.
 		return nil
 	}
-	return &LimitRange{newMeta(&o.ObjectMeta), o.Spec.Limits}
+	// A manifest lacks what the API server fills in.
+	for i := range o.Spec.Limits {
+		item := &o.Spec.Limits[i]
+		if item.Type == corev1.LimitTypeContainer {
+			item.Default = withDefaults(item.Default, item.Max)
+			item.DefaultRequest = withDefaults(withDefaults(item.DefaultRequest, item.Default), item.Min)
+		}
+	}
+	return &LimitRange{newMeta(&o.ObjectMeta), lastEdit(&o.ObjectMeta), o.Spec.Limits}
 }
 
 // AddDefaults gives each container the requests and limits that it does not name.
@@ -110,7 +120,7 @@ var defaulted = regexp.MustCompile(`([^:;]+) (request|limit) for (?:init )?conta
 // Submitted is a pod's replacement as admission will check it: with the defaults of today's LimitRanges, and not of those that the pod met.
 func (s *Snapshot) Submitted(p *Pod) *corev1.Pod {
 	pod := p.Admission().Pod()
-	if s.Clues().IsComplete(LimitRangeClues, p.Namespace()) {
+	if s.limitsChanged(p, pod) {
 		for _, m := range defaulted.FindAllStringSubmatch(p.shape.Value().rules.Value().defaulted, -1) {
 			removeResources(pod, m[3], m[2] == "limit", strings.Split(strings.TrimSpace(m[1]), ", "))
 		}
@@ -119,6 +129,14 @@ func (s *Snapshot) Submitted(p *Pod) *corev1.Pod {
 		r.AddDefaults(pod)
 	}
 	return pod
+}
+
+// limitsChanged is false if a pod met today's LimitRanges, as far as is known. Where it differs from their defaults, a webhook has changed it.
+func (s *Snapshot) limitsChanged(p *Pod, asItIs *corev1.Pod) bool {
+	ranges := slices.Collect(In[*LimitRange](s.Clues(), LimitRangeClues, p.Namespace()))
+	return s.Clues().IsComplete(LimitRangeClues, p.Namespace()) && (len(ranges) == 0 || slices.ContainsFunc(ranges, func(r *LimitRange) bool {
+		return r.Created.IsZero() || !p.Created().After(r.Created) || !p.Created().After(r.edited) || r.Violation(asItIs) != ""
+	}))
 }
 
 func removeResources(pod *corev1.Pod, container string, limits bool, names []string) {

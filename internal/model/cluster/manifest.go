@@ -20,9 +20,11 @@ type Manifest struct {
 	Key
 	// Hook is true of a Helm hook, which is no part of its release.
 	Hook bool
-	// Record is a *Workload with its Template, a *PDB or an *HPA, and Data is then its JSON. Both are nil for any other kind.
+	// Record is a *Workload with its Template, a *PDB or an *HPA, and Data is then its JSON. Record is nil for any other kind.
 	Record Record
 	Data   []byte
+	// Admits is set, with Data, for a kind that decides whether new pods are admitted, and that is not rehearsed by itself.
+	Admits *Kind
 	// Spec is set beside a *Workload.
 	Spec *WorkloadSpec
 	// PriorityClass is set if it is one.
@@ -49,6 +51,10 @@ func NewManifest(group, kind string, data []byte) (*Manifest, error) {
 	var head metav1.PartialObjectMetadata
 	headErr := json.Unmarshal(data, &head)
 	m := &Manifest{Group: group, Kind: kind, Key: Key{head.Namespace, head.Name}, Hook: head.Annotations["helm.sh/hook"] != ""}
+	if k := ClueKind(group, kind); k == ServiceAccountClues || k == PriorityClassClues || k == LimitRangeClues {
+		m.Admits = k
+		m.Data = data
+	}
 	if group == schedulingv1.GroupName && kind == "PriorityClass" {
 		return m, json.Unmarshal(data, &m.PriorityClass)
 	}
@@ -67,6 +73,21 @@ func NewManifest(group, kind string, data []byte) (*Manifest, error) {
 		}
 	}
 	return m, nil
+}
+
+// AdmittingItem makes the record of a manifest that has Admits. It has none if the manifest cannot be read.
+func (m *Manifest) AdmittingItem(namespace string) Item {
+	item, _ := m.Admits.FromJSON(m.Data)
+	if m.Admits.Namespaced {
+		item.Namespace = namespace
+	}
+	switch r := item.Record.(type) {
+	case *LimitRange:
+		r.Key = item.Key
+	case *Object:
+		r.Key = item.Key
+	}
+	return item
 }
 
 func (m *Manifest) read(kind *Kind, data []byte) error {

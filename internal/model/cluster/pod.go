@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unique"
@@ -131,6 +132,12 @@ func (p *Pod) Workload() string {
 		}
 	}
 	return kind + "/" + name
+}
+
+// Ordinal is the number that ends the name of a StatefulSet's pod, or 0.
+func (p *Pod) Ordinal() int {
+	n, _ := strconv.Atoi(p.Name[strings.LastIndex(p.Name, "-")+1:])
+	return n
 }
 
 // PVCs yields the names of the PVCs that the pod refers to.

@@ -15,8 +15,8 @@ import (
 // Workload is the record of a Deployment, StatefulSet or DaemonSet as a clue.
 type Workload struct {
 	Meta
-	Kind           string
-	ServiceAccount string
+	Kind                          string
+	ServiceAccount, PriorityClass string
 	// PodAnnotations are those of its template that a pod's record would keep.
 	PodLabels, PodAnnotations Labels
 	// ManagedBy is what would undo a change to it, or nil.
@@ -28,8 +28,9 @@ type Workload struct {
 	Packages        []Package
 	// Replicas is how many pods it should have. ReadyReplicas is from its status.
 	Replicas, ReadyReplicas int32
-	// Parallel is true of a StatefulSet that creates its pods in any order.
-	Parallel bool
+	// Parallel is true of a StatefulSet that creates its pods in any order. FirstOrdinal is the number of its first pod.
+	Parallel     bool
+	FirstOrdinal int32
 	// RolledOut is true if all of a Deployment's pods have its present template. FailedCreate is why it cannot create one more, or "".
 	RolledOut    bool
 	FailedCreate string
@@ -46,7 +47,7 @@ func newWorkload(kind string, o *metav1.ObjectMeta, template *corev1.PodTemplate
 	w := &Workload{
 		Meta: newMeta(o), Kind: kind, ServiceAccount: cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount, "default"),
 		PodLabels: NewLabels(template.Labels), Packages: packagesOf(o), Replicas: 1, ReadyReplicas: ready,
-		PodAnnotations: selectLabels(template.Annotations, PodAnnotations), ManagedBy: managedBy(o),
+		PodAnnotations: selectLabels(template.Annotations, PodAnnotations), ManagedBy: managedBy(o), PriorityClass: spec.PriorityClassName,
 	}
 	if replicas != nil {
 		w.Replicas = *replicas
@@ -119,6 +120,7 @@ func newStatefulSet(o *appsv1.StatefulSet) Record {
 	record := newWorkload("StatefulSet", &o.ObjectMeta, &o.Spec.Template, o.Spec.Replicas, o.Status.ReadyReplicas)
 	if w, ok := record.(*Workload); ok {
 		w.Parallel = o.Spec.PodManagementPolicy == appsv1.ParallelPodManagement
+		w.FirstOrdinal = cmp.Or(o.Spec.Ordinals, &appsv1.StatefulSetOrdinals{}).Start
 	}
 	return record
 }

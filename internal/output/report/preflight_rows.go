@@ -103,6 +103,8 @@ func whatGoesWrong(c *finding.Concern) string {
 		return "has nowhere to run"
 	case c.Impact == finding.GoesDown && c.Cause == finding.JobFails:
 		return "fails permanently"
+	case c.Impact == finding.GoesDown && c.Cause == finding.NoReplacement:
+		return "is not replaced"
 	case c.Impact == finding.GoesDown:
 		return "is not replaced (" + string(c.Cause) + ")"
 	case c.Root.Type() == finding.RootPDB:

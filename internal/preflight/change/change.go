@@ -36,6 +36,8 @@ type Set struct {
 	hpasBefore map[object]*cluster.HPA
 	// unread are the kinds that were missed.
 	unread []string
+	// limits has the LimitRanges that the new pods meet.
+	limits *cluster.Snapshot
 }
 
 const deployment, statefulSet = "Deployment", "StatefulSet"
@@ -52,6 +54,12 @@ func New(before *cluster.Snapshot, now time.Time, request Request) *Set {
 			s.pods[o] = append(s.pods[o], p)
 		}
 	}
+	for _, m := range request.Manifests {
+		if m.Admits != nil {
+			s.clues.Put(m.Admits, m.AdmittingItem(request.namespaceOf(m)))
+		}
+	}
+	s.limits = s.clues.Copy(nil)
 	manifests := request.modelled()
 	// A workload that only its HPA changes has no manifest.
 	workloads := map[object]*cluster.Manifest{}
@@ -79,23 +87,8 @@ func New(before *cluster.Snapshot, now time.Time, request Request) *Set {
 			s.checkNamespace(o)
 		}
 	}
-	s.putNames()
 	s.store.SetClues(s.clues.Copy(nil))
 	return s
-}
-
-// putNames adds the ServiceAccounts and PriorityClasses of the manifests, since the new pods may need them.
-func (s *Set) putNames() {
-	for _, m := range s.request.Manifests {
-		key := cluster.Key{Name: m.Name}
-		switch kind := cluster.ClueKind(m.Group, m.Kind); kind {
-		case cluster.ServiceAccountClues:
-			key.Namespace = s.request.namespaceOf(m)
-			fallthrough
-		case cluster.PriorityClassClues:
-			s.clues.Put(kind, cluster.Item{Key: key, Record: cluster.NameClue(key)})
-		}
-	}
 }
 
 func hpasIn(clues *cluster.Snapshot) map[object]*cluster.HPA {

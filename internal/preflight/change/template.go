@@ -64,7 +64,7 @@ func (s *Set) admitted(w *workload, old *cluster.Template) (next *cluster.Pod, d
 	}
 	pod.OwnerReferences = []metav1.OwnerReference{owner}
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, hashLabel, newHash)
-	for r := range cluster.In[*cluster.LimitRange](s.before.Clues(), cluster.LimitRangeClues, pod.Namespace) {
+	for r := range cluster.In[*cluster.LimitRange](s.limits, cluster.LimitRangeClues, pod.Namespace) {
 		r.AddDefaults(pod)
 	}
 	if w.example != nil {

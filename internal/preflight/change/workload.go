@@ -112,7 +112,6 @@ func (s *Set) applyManifest(w *workload, m *cluster.Manifest, old *cluster.Workl
 			s.note(w.object, ignoreChanges)
 		}
 	}
-	s.clues.Put(eviction.WorkloadKinds[w.kind], cluster.Item{Key: w.Key, Record: &record})
 	next, doubt := s.admitted(w, template)
 	if template != nil {
 		w.rolls = template.RuntimeClass != manifest.Template.RuntimeClass || template.Pod.Node() != manifest.Template.Pod.Node() ||
@@ -123,6 +122,12 @@ func (s *Set) applyManifest(w *workload, m *cluster.Manifest, old *cluster.Workl
 	if w.rolls {
 		s.note(w.object, "its pod template")
 	}
+	if old != nil && !w.rolls {
+		// What refuses its pods now still does.
+		record.FailedCreate = old.FailedCreate
+		record.RolledOut = old.RolledOut
+	}
+	s.clues.Put(eviction.WorkloadKinds[w.kind], cluster.Item{Key: w.Key, Record: &record})
 	if doubt != "" && w.replicas > 0 && (w.rolls || (w.example == nil && s.changes[w.object] != nil)) {
 		s.doubt(w.object, doubt)
 	}

@@ -3,8 +3,6 @@ package rehearsal
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/drainer"
@@ -99,7 +97,7 @@ func (m *model) addNamespace(namespace string, nodes map[string]*placement.Node)
 		w.measureStarts()
 		w.trustPending()
 		if w.kind == "StatefulSet" {
-			slices.SortFunc(w.replicas, func(a, b *replica) int { return ordinal(a) - ordinal(b) })
+			slices.SortFunc(w.replicas, func(a, b *replica) int { return a.record.Ordinal() - b.record.Ordinal() })
 			for i, r := range w.replicas {
 				r.place = int32(i) //nolint:gosec // A count of pods.
 			}
@@ -177,11 +175,6 @@ func (m *model) notePVCs(r *replica, users map[string]*replica) {
 		}
 		users[name] = r
 	}
-}
-
-func ordinal(r *replica) int {
-	n, _ := strconv.Atoi(r.record.Name[strings.LastIndex(r.record.Name, "-")+1:])
-	return n
 }
 
 func phaseOf(p *cluster.Pod) phase {
