@@ -15,7 +15,7 @@ import (
 
 // isDeadlock is true of a stall in so many runs that only a rare order of events avoids it. Such luck is no reason to start an upgrade.
 func isDeadlock(of rehearsal.Endings, stalls int) bool {
-	const rare = 8
+	const rare = 16
 	return stalls > 0 && !of.Finishes && rare*(of.Runs-stalls) <= of.Runs
 }
 
