@@ -84,6 +84,15 @@ func lastApplied(spec string) *fixture.Cluster {
 	return deployedWith(`annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"spec": ` + spec + `}'}`)
 }
 
+type changeCase struct {
+	cluster   *fixture.Cluster
+	manifests []string
+	// worse is the outcome of what is added, and whole that of the plan.
+	worse, whole finding.Forecast
+	// says is in a change or in a problem. Only one that starts with "!" is a doubt.
+	says string
+}
+
 func TestWhatManifestsMakeWorse(t *testing.T) {
 	const (
 		apart    = "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: db}}}]}},"
@@ -101,14 +110,7 @@ func TestWhatManifestsMakeWorse(t *testing.T) {
 	autoscaler := func(c *fixture.Cluster) *fixture.Cluster {
 		return c.Pod("kube-system", "cluster-autoscaler-0", fixture.On("n1"), fixture.OwnedBy("DaemonSet/ca"))
 	}
-	for name, c := range map[string]struct {
-		cluster   *fixture.Cluster
-		manifests []string
-		// worse is the outcome of what is added, and whole that of the plan.
-		worse, whole finding.Forecast
-		// says is in a change or in a problem. Only one that starts with "!" is a doubt.
-		says string
-	}{
+	for name, c := range map[string]changeCase{
 		"the same":                 {app(), []string{db("replicas: 2,", "0.5", ""), pdbYAML("db", "minAvailable: 1")}, "drains", "drains", ""},
 		"no replicas":              {app(), []string{db("", "500m", "")}, "drains", "drains", ""},
 		"the same, and not read":   {app().Unread(cluster.DeploymentClues), []string{db("", "500m", "")}, "drains", "drains", ""},
@@ -150,25 +152,27 @@ func TestWhatManifestsMakeWorse(t *testing.T) {
 		"a volume that is new":   {deployed("StatefulSet"), []string{workloadYAML("StatefulSet", "replicas: 3,", "500m", "")}, "at_risk", "at_risk", "a PVC that is not bound"},
 		"a new workload":         {pool("", ""), []string{db("", "500m", ""), pdbYAML("db", "minAvailable: 1")}, "blocked", "blocked", "new"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			manifests, err := dump.OpenToApply("-", strings.NewReader(strings.Join(c.manifests, "\n---\n")))
-			if err != nil {
-				t.Fatal(err)
-			}
-			in := diagnose.Input{Snapshot: c.cluster.Store().Copy(nil), Now: fixture.Now}
-			got, err := Compare(t.Context(), in, Request{}, change.Request{Manifests: manifests, Namespace: "shop"})
-			if err != nil {
-				t.Fatal(err)
-			}
-			text := describeComparison(got)
-			says, isDoubt := strings.CutPrefix(c.says, "!")
-			if got.Outcome() != c.worse || got.After.Outcome != c.whole || !strings.Contains(text, says) || strings.Contains(text, "!") != isDoubt || (says == "") != (text == "") {
-				t.Errorf("got %s of %s, want %s of %s and %q, in:\n%s", got.Outcome(), got.After.Outcome, c.worse, c.whole, c.says, text)
-			}
-			if again := rehearse(t, c.cluster, Request{}); again.Plan.Outcome != got.Before.Outcome {
-				t.Errorf("the plan before is %s, and preflight gives %s", got.Before.Outcome, again.Plan.Outcome)
-			}
-		})
+		t.Run(name, c.check)
+	}
+}
+
+func (c changeCase) check(t *testing.T) {
+	manifests, err := dump.OpenToApply("-", strings.NewReader(strings.Join(c.manifests, "\n---\n")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	in := diagnose.Input{Snapshot: c.cluster.Store().Copy(nil), Now: fixture.Now}
+	got, err := Compare(t.Context(), in, Request{}, change.Request{Manifests: manifests, Namespace: "shop"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := describeComparison(got)
+	says, isDoubt := strings.CutPrefix(c.says, "!")
+	if got.Outcome() != c.worse || got.After.Outcome != c.whole || !strings.Contains(text, says) || strings.Contains(text, "!") != isDoubt || (says == "") != (text == "") {
+		t.Errorf("got %s of %s, want %s of %s and %q, in:\n%s", got.Outcome(), got.After.Outcome, c.worse, c.whole, c.says, text)
+	}
+	if again := rehearse(t, c.cluster, Request{}); again.Plan.Outcome != got.Before.Outcome {
+		t.Errorf("the plan before is %s, and preflight gives %s", got.Before.Outcome, again.Plan.Outcome)
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 func (d *prediction) missingRefusals(p *cluster.Pod) (found []refusal) {
 	clues := d.Snapshot.Clues()
 	for o := range p.Needs() {
-		if !clues.IsComplete(o.Kind, o.Key.Namespace) || cluster.Get[cluster.Record](clues, o.Kind, o.Key) != nil {
+		if !clues.IsComplete(o.Kind, o.Namespace) || cluster.Get[cluster.Record](clues, o.Kind, o.Key) != nil {
 			continue
 		}
 		w := d.Evictions.RecordOf(p)
@@ -34,9 +34,9 @@ func (d *prediction) missingRefusals(p *cluster.Pod) (found []refusal) {
 
 func templateNames(w *cluster.Workload, o cluster.ClueObject) bool {
 	if o.Kind == cluster.PriorityClassClues {
-		return w.PriorityClass == o.Key.Name
+		return w.PriorityClass == o.Name
 	}
-	return w.ServiceAccount == o.Key.Name
+	return w.ServiceAccount == o.Name
 }
 
 // fullQuotaNamed finds the quota in a controller's error. It may be one of OpenShift's for several namespaces, which are not read.

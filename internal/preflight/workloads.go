@@ -160,7 +160,7 @@ func (d *prediction) unreadForPods() []*cluster.Kind {
 			needed[cluster.JobClues] = true
 		}
 		for o := range p.Needs() {
-			needed[o.Kind] = needed[o.Kind] || !clues.IsComplete(o.Kind, o.Key.Namespace)
+			needed[o.Kind] = needed[o.Kind] || !clues.IsComplete(o.Kind, o.Namespace)
 		}
 	}
 	return slices.DeleteFunc(unread, func(kind *cluster.Kind) bool { return !needed[kind] })

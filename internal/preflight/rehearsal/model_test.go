@@ -34,24 +34,25 @@ func TestFollowsReadyIsALookAtEveryEarlierReplica(t *testing.T) {
 	}
 }
 
+func describe(m *model) (all []string) {
+	for _, p := range m.pods {
+		text := fmt.Sprint(p.record.Key(), p.phase, p.Terminating, p.ready, p.workload.ready, p.workload.starting)
+		if p.pdb != nil {
+			text += fmt.Sprint(" pdb ", p.pdb.healthy)
+		}
+		for _, o := range m.place.Options(nil, p.Class, nil) {
+			text += fmt.Sprint(" fits ", o.Node.Name, o.Preempts)
+		}
+		all = append(all, text)
+	}
+	for _, n := range m.place.Nodes {
+		all = append(all, fmt.Sprint(n.Name, n.State, len(n.Pods), n.Load(), n.Volumes))
+	}
+	return all
+}
+
 // Runs share one model, so each must find the cluster as the first did.
 func TestRestoreUndoesEveryRun(t *testing.T) {
-	describe := func(m *model) (all []string) {
-		for _, p := range m.pods {
-			text := fmt.Sprint(p.record.Key(), p.phase, p.Terminating, p.ready, p.workload.ready, p.workload.starting)
-			if p.pdb != nil {
-				text += fmt.Sprint(" pdb ", p.pdb.healthy)
-			}
-			for _, o := range m.place.Options(nil, p.Class, nil) {
-				text += fmt.Sprint(" fits ", o.Node.Name, o.Preempts)
-			}
-			all = append(all, text)
-		}
-		for _, n := range m.place.Nodes {
-			all = append(all, fmt.Sprint(n.Name, n.State, len(n.Pods), n.Load(), n.Volumes))
-		}
-		return all
-	}
 	for _, shape := range pools.Shapes {
 		t.Run(shape.Name, func(t *testing.T) {
 			m := modelOf(t, shape)
