@@ -221,6 +221,34 @@ status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
 ---
 apiVersion: v1
 kind: Namespace
+metadata: {name: ranged}
+spec: {finalizers: [kubernetes]}
+---
+apiVersion: v1
+kind: LimitRange
+metadata: {name: small, namespace: ranged}
+spec: {limits: [{type: Pod, max: {cpu: "1"}}]}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: ranged, namespace: ranged, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: ranged, uid: uid-ranged, controller: true}]}
+spec: {nodeName: spot, containers: [{name: app, image: app}]}
+status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
+---
+# A StatefulSet that lacks its first pod
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: gapped, namespace: shop}
+spec: {replicas: 2, selector: {matchLabels: {app: gapped}}, template: {metadata: {labels: {app: gapped}}, spec: {containers: [{name: app, image: app}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: gapped-1, namespace: shop, labels: {app: gapped}, ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: gapped, uid: uid-gapped, controller: true}]}
+spec: {nodeName: spot, containers: [{name: app, image: app}]}
+status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
+---
+apiVersion: v1
+kind: Namespace
 metadata: {name: restricted, labels: {pod-security.kubernetes.io/enforce: restricted}}
 spec: {finalizers: [kubernetes]}
 ---
