@@ -47,6 +47,7 @@ type Cluster struct {
 	// These belong to the current call of Options.
 	searches        int
 	refusedByOthers bool
+	bounds          []bound
 	victims         []*Pod
 	spare           []request
 }

@@ -56,6 +56,10 @@ func (c *Cluster) search(found []Option, class *Class, nodes []int32, hints []*N
 	if len(nodes) == 0 {
 		return found
 	}
+	c.bounds = c.bounds[:0]
+	for i := 0; i < len(class.spread) && !preempting; i++ {
+		c.bounds = append(c.bounds, class.spread[i].bound())
+	}
 	at := c.cursor % len(nodes)
 	for i := range nodes {
 		if len(nodes) > smallCluster && (len(found) >= enoughOptions || (len(found) > 0 && i > smallCluster)) {
@@ -66,9 +70,23 @@ func (c *Cluster) search(found []Option, class *Class, nodes []int32, hints []*N
 		if at == len(nodes) {
 			at = 0
 		}
-		found = c.try(found, class, c.Nodes[nodes[at]], preempting)
+		if c.isOutOfBounds(nodes[at]) {
+			c.refusedByOthers = true
+		} else {
+			found = c.try(found, class, c.Nodes[nodes[at]], preempting)
+		}
 	}
 	return found
+}
+
+// isOutOfBounds does not read the node, since a strict spread rules out nearly all of them.
+func (c *Cluster) isOutOfBounds(id int32) bool {
+	for i := range c.bounds {
+		if c.bounds[i].excludes(int(id)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *Cluster) try(found []Option, class *Class, n *Node, preempting bool) []Option {

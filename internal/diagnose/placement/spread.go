@@ -150,10 +150,26 @@ func (s *spread) fewest() int32 {
 	return e.least
 }
 
+// bound is what a spread allows, until a pod moves.
+type bound struct {
+	domainOf []int32
+	pods     *counts
+	most     int32
+}
+
+func (s *spread) bound() bound {
+	return bound{s.pods.topology.of, &s.pods.matching, s.fewest() + s.lead}
+}
+
+func (b *bound) excludes(node int) bool {
+	domain := b.domainOf[node]
+	return domain == noDomain || b.pods.at(domain) > b.most
+}
+
 func (class *Class) checkSpread(n *Node) refusal {
 	for i := range class.spread {
 		s := &class.spread[i]
-		if domain := s.pods.topology.of[n.ID]; domain == noDomain || s.pods.matching.at(domain) > s.fewest()+s.lead {
+		if b := s.bound(); b.excludes(n.ID) {
 			return refusal{bySpread, s.pods.topology.key}
 		}
 	}

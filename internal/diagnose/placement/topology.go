@@ -65,6 +65,10 @@ func (c *counts) at(domain int32) int32 {
 	if uint(domain) < uint(len(c.dense)) { //nolint:gosec // noDomain is meant to be out of range.
 		return c.dense[domain]
 	}
+	return c.sparseAt(domain)
+}
+
+func (c *counts) sparseAt(domain int32) int32 {
 	if i, found := c.find(domain); found {
 		return c.sparse[i].sum
 	}

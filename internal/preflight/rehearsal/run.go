@@ -24,6 +24,7 @@ type run struct {
 	// queue has the pods that are awaited or pending. The first refused of them fitted nowhere when the cluster's count of changes was refusedAt.
 	queue              []*pod
 	refused, refusedAt int
+	fitting            map[*placement.Class]bool
 	// opened is the node that came back last.
 	opened *placement.Node
 	// next is the number of targets whose turn has come.
@@ -43,7 +44,7 @@ type scratch struct {
 
 func (m *model) newRun(number, parallel int, n *notes) *run {
 	m.restore()
-	r := &run{model: m, variant: variants[number%len(variants)], parallel: parallel, notes: n, hungOn: map[*cluster.PDB]bool{}}
+	r := &run{model: m, variant: variants[number%len(variants)], parallel: parallel, notes: n, fitting: map[*placement.Class]bool{}, hungOn: map[*cluster.PDB]bool{}}
 	r.rand = rand.New(rand.NewPCG(uint64(number), 0)) //nolint:gosec // Seeded, so that the same input gives the same answer.
 	var unschedulable []*pod
 	for _, p := range m.unsettled {
@@ -213,14 +214,26 @@ func (r *run) wake() {
 	if r.refusedAt == r.place.Changes() {
 		return
 	}
+	clear(r.fitting)
 	for i := r.refused - 1; i >= 0; i-- {
-		r.options = r.place.Options(r.options[:0], r.queue[i].Class, nil)
-		if len(r.options) > 0 {
+		if r.fitsNow(r.queue[i].Class) {
 			r.refused--
 			r.queue[i], r.queue[r.refused] = r.queue[r.refused], r.queue[i]
 		}
 	}
 	r.refusedAt = r.place.Changes()
+}
+
+// fitsNow looks once in each call of wake for a class that fits. The cluster itself remembers those that do not.
+func (r *run) fitsNow(class *placement.Class) bool {
+	if !r.fitting[class] {
+		r.options = r.place.Options(r.options[:0], class, nil)
+		if len(r.options) == 0 {
+			return false
+		}
+		r.fitting[class] = true
+	}
+	return true
 }
 
 // setAside counts the pods that have just been tried in vain as refused, and drops those that have a node.
