@@ -27,7 +27,7 @@ func Compare(ctx context.Context, in diagnose.Input, request Request, manifests 
 	base := newBaseline(before, mayHaveMoreRoom(in) || before.Plan.Unchecked != "")
 	var guesses []*finding.Comparison
 	tried := map[string]bool{}
-	for number := range min(max(podsInAllGuesses/(podCount(in.Snapshot)+1), fewestGuesses), mostGuesses) {
+	for number := range min(max(podsInAllGuesses/(in.Snapshot.CountAll(cluster.Pods)+1), fewestGuesses), mostGuesses) {
 		applied := set.Apply(number)
 		if tried[applied.Placement] {
 			continue
@@ -46,13 +46,6 @@ func Compare(ctx context.Context, in diagnose.Input, request Request, manifests 
 	answer.Unchanged = set.Unchanged
 	answer.Skipped = manifests.Skipped()
 	return answer, nil
-}
-
-func podCount(s *cluster.Snapshot) (n int) {
-	for namespace := range s.Occupied(cluster.Pods) {
-		n += s.Count(cluster.Pods, namespace)
-	}
-	return n
 }
 
 // mayHaveMoreRoom is true if an autoscaler shows.

@@ -122,6 +122,14 @@ func (s *Snapshot) Count(kind *Kind, namespace string) int {
 	return len(s.table(kind).rows.of[namespace])
 }
 
+// CountAll is the number of a kind's records in all namespaces.
+func (s *Snapshot) CountAll(kind *Kind) (n int) {
+	for _, rows := range s.table(kind).rows.of {
+		n += len(rows)
+	}
+	return n
+}
+
 // Get finds a record. R is the kind's record type, or Record. It returns nil where there is none.
 func Get[R Record](s *Snapshot, kind *Kind, key Key) R {
 	record, found := s.table(kind).get(key).(R)

@@ -32,14 +32,9 @@ func newModel(in Input) *model {
 	for i, t := range m.targets {
 		m.order[t.ID] = i + 1
 	}
-	namespaces := slices.Sorted(in.Snapshot.Occupied(cluster.Pods))
-	pods := 0
-	for _, namespace := range namespaces {
-		pods += in.Snapshot.Count(cluster.Pods, namespace)
-	}
 	// A run moves most pods once, and some twice.
-	m.pods = make([]*pod, 0, pods*5/2)
-	for _, namespace := range namespaces {
+	m.pods = make([]*pod, 0, in.Snapshot.CountAll(cluster.Pods)*5/2)
+	for _, namespace := range slices.Sorted(in.Snapshot.Occupied(cluster.Pods)) {
 		m.addNamespace(namespace, nodes)
 	}
 	m.real = len(m.pods)

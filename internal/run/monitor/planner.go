@@ -34,10 +34,7 @@ type Planner struct {
 
 // Plan returns a recent rehearsal. If the cluster cannot be read again, it answers from the evaluation, without placement.
 func (p *Planner) Plan(ctx context.Context, e *Evaluation) (*finding.Rehearsal, error) {
-	pods := 0
-	for namespace := range e.Snapshot().Occupied(cluster.Pods) {
-		pods += e.Snapshot().Count(cluster.Pods, namespace)
-	}
+	pods := e.Snapshot().CountAll(cluster.Pods)
 	switch {
 	case !e.Snapshot().Has(cluster.Pods) || !e.Snapshot().AsOf(e.Time, cluster.Pods).Equal(e.Time):
 		return e.Preflight(ctx, "the exporter cannot read pods now")
