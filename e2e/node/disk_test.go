@@ -33,7 +33,8 @@ func (n *node) fillImageDisk(t *testing.T) {
 func (n *node) checkImageDisk(t *testing.T) {
 	n.awaitEvent(t, imageGCPeriod, guest.Name, "FreeDiskSpaceFailed")
 	exporter := n.Serve(t)
-	m := n.monitor(t, strings.TrimPrefix(exporter.URL, "http://"))
+	m := n.newMonitoring(t, strings.TrimPrefix(exporter.URL, "http://"))
+	m.start(t)
 	a := n.await(t, apiAlone, imageGC, "image_disk_full", "FreeDiskSpaceFailed")
 	t.Log(a.facts())
 

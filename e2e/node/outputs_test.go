@@ -38,9 +38,12 @@ type monitoring struct {
 	warnings []stack.Alert
 }
 
-// monitor scrapes an address until the test ends.
-func (n *node) monitor(t *testing.T, metricsAddr string) *monitoring {
-	m := &monitoring{node: n, metricsAddr: metricsAddr, uiAddr: testenv.FreeAddr(t), prometheusAddr: testenv.FreeAddr(t)}
+func (n *node) newMonitoring(t *testing.T, metricsAddr string) *monitoring {
+	return &monitoring{node: n, metricsAddr: metricsAddr, uiAddr: testenv.FreeAddr(t), prometheusAddr: testenv.FreeAddr(t)}
+}
+
+// start scrapes until the test ends.
+func (m *monitoring) start(t *testing.T) {
 	receiver := httptest.NewServer(stack.Receiver(m.receive))
 	t.Cleanup(receiver.Close)
 
@@ -58,7 +61,6 @@ func (n *node) monitor(t *testing.T, metricsAddr string) *monitoring {
 		must(t, err)
 		testenv.StartProcess(t, exec.Command(testenv.Tool(t, program), args...))
 	}
-	return m
 }
 
 func (m *monitoring) receive(n stack.Notification) {
@@ -147,14 +149,10 @@ func (n *node) holderSentence() string {
 var bundleLink = regexp.MustCompile(`evidence/[^"?#]+\.gz`)
 
 func (n *node) checkOutputs(t *testing.T) {
-	m := n.monitor(n.owner, testenv.FreeAddr(n.owner))
+	m := n.newMonitoring(n.owner, testenv.FreeAddr(n.owner))
 	n.monitoring = m
-	a := m.warning(t, "TeardownNodeHoldingPods")
-	t.Log(a.Annotations["description"])
-	wantWords(t, "the alert", a.Annotations["description"], "Cause: mount_busy", n.holderSentence())
-	wantWords(t, "the alert's link", a.Annotations["runbook_url"], "TeardownNodeHoldingPods#mount_busy")
-	m.wantPanel(t, "Seen on nodes", n.holderSentence())
-
+	// The page comes first. The faults keep the guest's one CPU busy, so its exporter can be a minute behind the API,
+	// and an alert that waits for seconds and not minutes would speak of what it knew before the agent's report.
 	m.eventually(t, func() error {
 		page, err := testenv.GetOK("http://" + m.uiAddr + "/")
 		if !strings.Contains(html.UnescapeString(page), n.holderSentence()) {
@@ -162,6 +160,14 @@ func (n *node) checkOutputs(t *testing.T) {
 		}
 		return nil
 	})
+
+	m.start(n.owner)
+	a := m.warning(t, "TeardownNodeHoldingPods")
+	t.Log(a.Annotations["description"])
+	wantWords(t, "the alert", a.Annotations["description"], "Cause: mount_busy", n.holderSentence())
+	wantWords(t, "the alert's link", a.Annotations["runbook_url"], "TeardownNodeHoldingPods#mount_busy")
+	m.wantPanel(t, "Seen on nodes", n.holderSentence())
+
 	m.eventually(t, func() error {
 		list, err := testenv.GetOK("http://" + m.uiAddr + "/evidence")
 		for _, link := range bundleLink.FindAllString(list, -1) {
