@@ -173,6 +173,9 @@ func (c *Cluster) StartControllers(tb testing.TB) {
 		"--leader-elect=false",
 		"--kube-api-qps=200",
 		"--kube-api-burst=400",
+		// A quota's controller compares what it counts with its cached copy, so on a busy machine the status can keep a pod that has gone.
+		// That refuses a replacement until the next full count, which by default comes every five minutes.
+		"--resource-quota-sync-period=5s",
 		"--flex-volume-plugin-dir=" + c.path("flex"),
 	})
 	must(tb, c.controllers.await(func() error {
