@@ -355,6 +355,7 @@ spec:
               port: metrics
               scheme: HTTP
             timeoutSeconds: 5
+            failureThreshold: 12
           readinessProbe:
             httpGet:
               path: /readyz

@@ -123,6 +123,10 @@ spec:
               port: metrics
               scheme: {{ include "teardown-exporter.scheme" $ | upper }}
             timeoutSeconds: 5
+            {{- if eq $probe "livenessProbe" }}
+            {{- /* On a node that is short of CPU the exporter answers late, and a restart would only have it list everything again. */}}
+            failureThreshold: 12
+            {{- end }}
           {{- end }}
           {{- with .Values.resources }}
           resources:
