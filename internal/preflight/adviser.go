@@ -9,14 +9,10 @@ import (
 )
 
 // adviser finishes the problems that were found: each gets steps that last, and its owner may have accepted it.
-type adviser struct {
-	*prediction
-	// pods has the pods of each workload, for the namespaces that have a problem.
-	pods map[string]map[string][]*cluster.Pod
-}
+type adviser struct{ *prediction }
 
 func (d *prediction) advise(nodes []*nodeResult) {
-	a := &adviser{d, map[string]map[string][]*cluster.Pod{}}
+	a := &adviser{d}
 	for _, node := range nodes {
 		for i := range node.Problems {
 			a.finish(&node.Problems[i])
@@ -34,6 +30,7 @@ func (a *adviser) finish(problem *finding.Problem) {
 	}
 	if len(pods) > 0 {
 		a.makeLast(problem, pods)
+		a.nameRevision(problem, pods)
 	}
 }
 
@@ -68,17 +65,17 @@ func (a *adviser) podsOf(problem *finding.Problem) (pods []*cluster.Pod) {
 }
 
 // podsOfWorkload leaves out the pods that have finished or are being deleted.
-func (a *adviser) podsOfWorkload(namespace, workload string) []*cluster.Pod {
-	if a.pods[namespace] == nil {
+func (d *prediction) podsOfWorkload(namespace, workload string) []*cluster.Pod {
+	if d.pods[namespace] == nil {
 		byWorkload := map[string][]*cluster.Pod{}
-		for p := range cluster.In[*cluster.Pod](a.Snapshot, cluster.Pods, namespace) {
+		for p := range cluster.In[*cluster.Pod](d.Snapshot, cluster.Pods, namespace) {
 			if !p.Terminal() && !p.Deleting() {
 				byWorkload[workloadOf(p)] = append(byWorkload[workloadOf(p)], p)
 			}
 		}
-		a.pods[namespace] = byWorkload
+		d.pods[namespace] = byWorkload
 	}
-	return a.pods[namespace][workload]
+	return d.pods[namespace][workload]
 }
 
 // objectOf is a pod's workload as kubectl takes it.

@@ -23,8 +23,8 @@ func Compare(ctx context.Context, in diagnose.Input, request Request, manifests 
 	if err != nil {
 		return nil, err
 	}
-	set := change.New(in.Snapshot, in.Now, manifests)
 	base := newBaseline(before, mayHaveMoreRoom(in) || before.Plan.Unchecked != "")
+	set := change.New(in.Snapshot, in.Now, manifests, base.moreRoom)
 	var guesses []*finding.Comparison
 	tried := map[string]bool{}
 	for number := range min(max(podsInAllGuesses/(in.Snapshot.CountAll(cluster.Pods)+1), fewestGuesses), mostGuesses) {

@@ -14,6 +14,7 @@ import (
 	"github.com/teardown-exporter/teardown-exporter/internal/preflight/change"
 	"github.com/teardown-exporter/teardown-exporter/internal/source/dump"
 	"github.com/teardown-exporter/teardown-exporter/internal/testing/fixture"
+	"github.com/teardown-exporter/teardown-exporter/internal/testing/stories"
 )
 
 // workloadYAML is shop's "db". extra goes in its spec, and podSpec in that of its pods.
@@ -105,6 +106,10 @@ func TestWhatManifestsMakeWorse(t *testing.T) {
 	sidecar := func(p *corev1.Pod) {
 		with[corev1.PodSpec]("initContainers: [{name: proxy, restartPolicy: Always, " + requests("cpu: 400m") + "}]")(&p.Spec)
 	}
+	image := strings.NewReplacer("image: db", "image: db2").Replace
+	spread := func() *fixture.Cluster {
+		return deployed("Deployment", spec(apart)).YAML(cluster.DeploymentClues, db("replicas: 2,", "500m", apart))
+	}
 	autoscaled := []string{db("", "500m", ""), hpaYAML("Deployment", 1, 5)}
 	quota := "{metadata: {namespace: shop, name: q}, status: {hard: {pods: 2}, used: {pods: 2}}}"
 	autoscaler := func(c *fixture.Cluster) *fixture.Cluster {
@@ -119,6 +124,7 @@ func TestWhatManifestsMakeWorse(t *testing.T) {
 		"kubectl drops them":       {lastApplied(`{"replicas": 2}`), autoscaled, "blocked", "blocked", "from 2 to 1 replicas"},
 		"Helm, in a dump":          {deployedWith(inARelease), autoscaled, "blocked", "blocked", "from 2 to 1 replicas"},
 		"scaled by hand":           {setBy("manager: kubectl, operation: Update, subresource: scale"), autoscaled[:1], "drains", "drains", ""},
+		"owned by both":            {setBy(`manager: kubectl, operation: Update, fieldsV1: {"f:spec": {"f:replicas": {}}}}, {manager: helm, operation: Apply`), autoscaled[:1], "drains", "drains", ""},
 		"never applied":            {lastApplied("{}"), autoscaled[:1], "drains", "drains", ""},
 		"scaled by its HPA":        {deployedWith(inARelease).YAML(cluster.HPAClues, strings.Replace(autoscaled[1], "{name:", "{namespace: shop, name:", 1)), autoscaled, "drains", "at_risk", ""},
 		"one replica":              {app(), []string{db("replicas: 1,", "500m", "")}, "blocked", "blocked", "from 2 to 1 replicas"},
@@ -130,6 +136,10 @@ func TestWhatManifestsMakeWorse(t *testing.T) {
 		"larger pods":              {app(), []string{db(recreate, "700m", "")}, "drains", "drains", "its pod template"},
 		"no room beside a sidecar": {deployed("Deployment", sidecar), []string{db("", "1300m", "")}, "at_risk", "at_risk", "!lack cpu"},
 		"no node to surge to":      {app(), []string{db("", "500m", apart)}, "at_risk", "at_risk", "!anti-affinity"},
+		"a new image":              {app(), []string{image(db("", "500m", ""))}, "drains", "drains", ""},
+		"one that cannot roll out": {spread(), []string{image(db("", "500m", apart))}, "at_risk", "at_risk", "!anti-affinity"},
+		"the image that it has":    {spread(), []string{db("", "500m", apart)}, "drains", "drains", ""},
+		"one that may get a node":  {autoscaler(spread()), []string{image(db("", "500m", apart))}, "drains", "drains", ""},
 		"no surge":                 {app(), []string{db(recreate, "500m", apart)}, "drains", "drains", "its pod template"},
 		"a full quota":             {app().YAML(cluster.QuotaClues, quota), []string{db("replicas: 3,", "500m", ""), pdbYAML("db", "maxUnavailable: 1")}, "blocked", "blocked", "!ResourceQuota shop/q"},
 		"too many":                 {app(), []string{db("replicas: 9,", "500m", ""), pdbYAML("db", "maxUnavailable: 1")}, "blocked", "blocked", "!nowhere to run"},
@@ -151,6 +161,42 @@ func TestWhatManifestsMakeWorse(t *testing.T) {
 		"volumes stay":           {deployed("StatefulSet"), []string{workloadYAML("StatefulSet", "", "500m", onN1)}, "blocked", "blocked", "!nowhere to run"},
 		"a volume that is new":   {deployed("StatefulSet"), []string{workloadYAML("StatefulSet", "replicas: 3,", "500m", "")}, "at_risk", "at_risk", "a PVC that is not bound"},
 		"a new workload":         {pool("", ""), []string{db("", "500m", ""), pdbYAML("db", "minAvailable: 1")}, "blocked", "blocked", "new"},
+	} {
+		t.Run(name, c.check)
+	}
+}
+
+func TestWhatAReleaseNoLongerHasIsRemoved(t *testing.T) {
+	const service, account = "{apiVersion: v1, kind: Service, metadata: {name: db}}", "serviceAccountName: db,"
+	const byFlux = "labels: {kustomize.toolkit.fluxcd.io/name: apps},"
+	kept := strings.Replace(inARelease, "{", "{helm.sh/resource-policy: keep, ", 1)
+	// Each object in the cluster has this metadata.
+	with := func(metadata string, kind *cluster.Kind, manifest string) *fixture.Cluster {
+		return deployedWith(metadata).YAML(kind, strings.Replace(manifest, "metadata: {", "metadata: {namespace: shop, "+metadata, 1))
+	}
+	scaled := func(metadata string) *fixture.Cluster {
+		return with(metadata, cluster.HPAClues, hpaYAML("Deployment", 2, 5))
+	}
+	guarded := func(metadata string) *fixture.Cluster {
+		return with(metadata, cluster.PDBs, strings.Replace(pdbYAML("db", "minAvailable: 1"), "spec:", "status: {"+stories.PDBStatus(1, 2, 2)+"}, spec:", 1))
+	}
+	one, pdb := workloadYAML("Deployment", "replicas: 1,", "500m", ""), pdbYAML("db", "minAvailable: 1")
+	renamed := strings.Replace(one, "name: db}", "name: next}", 1)
+	needsAccount := workloadYAML("Deployment", "replicas: 2,", "500m", account)
+	for name, c := range map[string]changeCase{
+		"an HPA":                {scaled(inARelease), []string{one, service}, "blocked", "blocked", "removed: it belongs to Helm release db"},
+		"one that Flux applied": {scaled(byFlux), []string{one, service}, "blocked", "blocked", "removed"},
+		"one that is still in":  {scaled(inARelease), []string{one, service, hpaYAML("Deployment", 2, 5)}, "drains", "drains", ""},
+		"one that Helm keeps":   {scaled(kept), []string{one, service}, "drains", "drains", ""},
+		"one of another release": {
+			scaled(strings.Replace(inARelease, "db", "other", 1)).YAML(cluster.DeploymentClues, strings.Replace(one, "name: db}", "name: db, "+inARelease+"}", 1)),
+			[]string{strings.Replace(one, "replicas: 1", "replicas: 2", 1), service}, "drains", "drains", "from 1 to 2",
+		},
+		"only some files":         {scaled(inARelease), []string{one}, "drains", "drains", ""},
+		"a PDB":                   {guarded(inARelease), []string{one, service}, "drains", "drains", "removed"},
+		"one that may be left":    {guarded(byFlux), []string{one, service}, "blocked", "blocked", "from 2 to 1"},
+		"an account":              {with(inARelease, cluster.ServiceAccountClues, "{metadata: {name: db}}"), []string{needsAccount, service}, "deadlock", "deadlock", "ServiceAccount shop/db does not exist"},
+		"a workload's older name": {guarded(inARelease), []string{renamed, pdb, service}, "blocked", "blocked", "removed"},
 	} {
 		t.Run(name, c.check)
 	}

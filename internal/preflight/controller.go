@@ -16,7 +16,7 @@ import (
 // Admission may have added a name that the template lacks, and the template may have changed since.
 func (d *prediction) missingRefusals(p *cluster.Pod) (found []refusal) {
 	clues := d.Snapshot.Clues()
-	for o := range p.Needs() {
+	for o := range d.recreated(p).Needs() {
 		if !clues.IsComplete(o.Kind, o.Namespace) || cluster.Get[cluster.Record](clues, o.Kind, o.Key) != nil {
 			continue
 		}

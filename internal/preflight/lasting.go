@@ -19,6 +19,7 @@ func (a *adviser) makeLast(problem *finding.Problem, pods []*cluster.Pod) {
 	for i := range problem.Steps {
 		step := &problem.Steps[i]
 		if !advice.IsChange(step.Command) {
+			a.nameTemplatesSource(problem, step, pods[0])
 			continue
 		}
 		for _, p := range pods {
@@ -47,7 +48,24 @@ func (a *adviser) objectsOf(p *cluster.Pod) (objects []managed) {
 	if hpa := a.Snapshot.HPAOf(p); hpa != nil {
 		objects = append(objects, managed{"HPA", "hpa", hpa.Key, hpa.ManagedBy})
 	}
+	for quota := range cluster.In[*cluster.Quota](a.Snapshot.Clues(), cluster.QuotaClues, p.Namespace()) {
+		objects = append(objects, managed{"ResourceQuota", "resourcequota", quota.Key, quota.ManagedBy})
+	}
 	return objects
+}
+
+// nameTemplatesSource is for a step that asks for a change to a template, and has no command for it.
+func (a *adviser) nameTemplatesSource(problem *finding.Problem, step *finding.Step, p *cluster.Pod) {
+	if w := a.Evictions.RecordOf(p); w != nil && w.ManagedBy != nil && strings.Contains(step.Text, " template") {
+		step.Text += fmt.Sprintf(" %s manages this %s, so change the template there.", w.ManagedBy, w.Kind)
+		addManager(problem, w.ManagedBy)
+	}
+}
+
+func addManager(problem *finding.Problem, by *cluster.Package) {
+	if manager := (finding.Manager{Kind: by.Type, Namespace: by.Namespace, Name: by.Name}); !slices.Contains(problem.ManagedBy, manager) {
+		problem.ManagedBy = append(problem.ManagedBy, manager)
+	}
 }
 
 // nameManager says what would undo a step. It reports whether the step changes one of the pod's objects.
@@ -63,9 +81,7 @@ func (a *adviser) nameManager(problem *finding.Problem, step *finding.Step, p *c
 			}
 			step.Text = strings.Replace(step.Text, advice.ChangeTheSource, "", 1) +
 				fmt.Sprintf(" %s manages this %s and would undo the command or fail on it, so %s.", o.by, o.noun, then)
-			if manager := (finding.Manager{Kind: o.by.Type, Namespace: o.by.Namespace, Name: o.by.Name}); !slices.Contains(problem.ManagedBy, manager) {
-				problem.ManagedBy = append(problem.ManagedBy, manager)
-			}
+			addManager(problem, o.by)
 		}
 		return true
 	}

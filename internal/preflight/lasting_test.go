@@ -60,9 +60,14 @@ func TestFixesLast(t *testing.T) {
 		"an HPA at its limit": {scaled("", 2), `{"minReplicas":3,"maxReplicas":3}`, "If an HPA"},
 		"KEDA's HPA":          {scaled("ownerReferences: [{kind: ScaledObject, name: queue, controller: true}]", 9), "ScaledObject shop/queue manages this HPA", "kubectl scale"},
 
+		"a quota": {
+			tight("").YAML(cluster.QuotaClues, "{metadata: {namespace: shop, name: q, "+byHelm+"}, status: {hard: {pods: 2}, used: {pods: 2}}}"),
+			"Helm release shop/store manages this ResourceQuota", "manages this PDB",
+		},
 		"the last resort":      {tight(""), `{"minAvailable":null,"maxUnavailable":1}`, "manages this"},
 		"pods that are wanted": {withDeployment(tight(""), "", "", 3), `{"minAvailable":1,"maxUnavailable":null}`, `"maxUnavailable":1`},
 		"a Helm release":       {tight(byHelm), "Helm release shop/store manages this PDB", "manages this Deployment"},
+		"its own field":        {tight(byHelm), `{"minAvailable":1,"maxUnavailable":null}`, `"maxUnavailable":1`},
 		"a Flux HelmRelease": {
 			tight(byHelm + ", labels: {helm.toolkit.fluxcd.io/name: store, helm.toolkit.fluxcd.io/namespace: flux}"), "Flux HelmRelease flux/store manages", "Helm release",
 		},

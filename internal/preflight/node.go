@@ -184,6 +184,7 @@ func (d *prediction) addDoubts(result *nodeResult, p *cluster.Pod) {
 		result.ofJobs = append(result.ofJobs, p)
 	}
 	d.addRefusals(result, p)
+	d.addRevision(result, p)
 	for _, w := range d.Evictions.MayRefuse(p) {
 		if w.Name == vm.webhook {
 			continue

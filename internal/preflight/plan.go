@@ -66,6 +66,7 @@ func (d *prediction) newRehearsal(options rehearsal.Options, nodes []*cluster.No
 		Options: options, Snapshot: d.Snapshot, Now: d.Now, PDBsOf: own.Evictions.PDBsOf,
 		Catalog:      d.Catalog,
 		Drainers:     map[string]rehearsal.Drainer{},
+		Successor:    own.successor,
 		CannotCreate: own.cannotReplace,
 		Migrates:     func(p *cluster.Pod) bool { return own.machineOf(p).fate == migratesLive },
 		WorkloadOf:   own.Evictions.RecordOf,
@@ -204,6 +205,8 @@ func (r reading) doubtAbout(note rehearsal.Note, always bool) string {
 	switch {
 	case note.Uncertain:
 		return " That is not certain, since the rehearsal does not model all that this pod uses."
+	case note.Unplaced != nil && r.isGuessed(note.Unplaced):
+		return " That is not certain, since no pod shows which of today's rules its replacement would still have."
 	case note.ReachesUnknownRoom:
 		return " It may fit on a node that does not say how much it can hold."
 	case (r.autoscaled || note.FitsOnAutoscaled) && note.Unplaced != nil && !note.TiedToNode:

@@ -53,9 +53,11 @@ func (d *prediction) podSecurityRefusals(p *cluster.Pod) []refusal {
 		return nil
 	}
 	enforced := d.levelOf(namespace)
-	pod := p.Admission().Security()
+	pod := d.recreated(p).Admission().Security()
 	failed := d.failedChecksOf(securityCheck{pod, enforced})
-	if len(failed) == 0 || d.admittedAfter(p, namespace.EnforcedBy()) {
+	// If only a new template fails, a webhook may add what it lacks.
+	failsNow := len(failed) > 0 && len(d.failedChecksOf(securityCheck{p.Admission().Security(), enforced})) > 0
+	if len(failed) == 0 || (failsNow && d.admittedAfter(p, namespace.EnforcedBy())) {
 		return nil
 	}
 	lower := api.LevelPrivileged
@@ -68,5 +70,5 @@ func (d *prediction) podSecurityRefusals(p *cluster.Pod) []refusal {
 		"From strict to open, the levels are restricted, baseline and privileged.", lower),
 		advice.Kubectl("label", "namespace", namespace.Name, api.EnforceLevelLabel+"="+string(lower), "--overwrite"))
 	why := fmt.Sprintf("the namespace enforces the Pod Security level %s, and these checks fail: %s.", enforced.Level, advice.List(failed))
-	return []refusal{{finding.PodSecurityRefuses, true, why, b.Build().Steps}}
+	return []refusal{{finding.PodSecurityRefuses, failsNow, why, b.Build().Steps}}
 }

@@ -28,6 +28,8 @@ type prediction struct {
 	admissions
 	// drains are by node.
 	drains map[string]nodeDrain
+	// pods has the pods of each workload, for the namespaces that were asked about.
+	pods map[string]map[string][]*cluster.Pod
 	// spare is, by namespace, how many of each PDB's pods their HPAs may take away.
 	spare map[string]map[*cluster.PDB]int32
 	// retriesUsed counts each Job's pods on the nodes that have been checked.
@@ -39,6 +41,7 @@ type prediction struct {
 func newPrediction(in diagnose.Input) *prediction {
 	return &prediction{
 		Diagnosis: diagnose.New(in), webhooks: admission.Of(in.Snapshot, in.Now), admissions: newAdmissions(in.Snapshot),
+		pods:  map[string]map[string][]*cluster.Pod{},
 		spare: map[string]map[*cluster.PDB]int32{}, retriesUsed: map[*cluster.JobRetries]int32{}, disruptionsUsed: map[pdbOnNode]int32{},
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/advice"
 	"github.com/teardown-exporter/teardown-exporter/internal/model/cluster"
 	"github.com/teardown-exporter/teardown-exporter/internal/model/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/preflight/newpod"
 	"github.com/teardown-exporter/teardown-exporter/internal/preflight/rehearsal"
 )
 
@@ -61,6 +62,8 @@ type admissions struct {
 	replacedQuotas map[*cluster.Quota]*cluster.Quota
 	// firstGaps has the first ordinal for which each StatefulSet has no pod.
 	firstGaps map[*cluster.Workload]int
+	// revisions has what the pods of each StatefulSet become.
+	revisions map[*cluster.Workload]*newpod.Revised
 	// newest is when each controller last got a pod admitted, by namespace.
 	newest map[string]map[controllerKey]time.Time
 }
@@ -69,6 +72,7 @@ func newAdmissions(s *cluster.Snapshot) admissions {
 	return admissions{
 		policies: admission.PoliciesOf(s), refusals: map[cluster.Shape][]refusal{}, levels: map[*cluster.Namespace]api.LevelVersion{},
 		failedChecks: map[securityCheck][]string{}, replacedQuotas: map[*cluster.Quota]*cluster.Quota{},
+		revisions: map[*cluster.Workload]*newpod.Revised{},
 		firstGaps: map[*cluster.Workload]int{}, newest: map[string]map[controllerKey]time.Time{},
 	}
 }
@@ -78,7 +82,7 @@ func (d *prediction) refusalsOf(p *cluster.Pod) []refusal {
 	if !known && controllerOf(p).kind != "" {
 		found = slices.Concat(d.podSecurityRefusals(p), d.policyRefusals(p), d.resourceRefusals(p), d.missingRefusals(p))
 		if !slices.ContainsFunc(found, refusal.isCertain) {
-			found = slices.Concat(found, d.reportedRefusal(p), d.gapRefusal(p))
+			found = slices.Concat(found, d.reportedRefusal(p), d.gapRefusal(p), d.revisionRefusal(p))
 		}
 		d.refusals[p.Shape()] = found
 	}
@@ -133,6 +137,10 @@ func (d *prediction) policyRefusals(p *cluster.Pod) (found []refusal) {
 			switch {
 			case certain:
 				found = append(found, refusal{finding.PolicyRefuses, true, "ValidatingAdmissionPolicy " + policy.Name + " refuses them.", b.Changes(policy.Explain(b))})
+			case d.isUntried(p):
+				b.SafeStep(tryTheTemplate, "")
+				policy.Explain(b)
+				found = append(found, refusal{finding.PolicyRefuses, false, "ValidatingAdmissionPolicy " + policy.Name + " applies to them, and no pod has their template yet.", b.Build().Steps})
 			case !d.admittedAfter(p, policy.Changed()):
 				b.SafeStep("Ask the API server, without creating anything. If it answers that the pod already exists, the policy has let it pass.",
 					advice.KubectlOn("get", "pod", p.Key(), "-o", "json")+" | kubectl create --dry-run=server -f -")

@@ -20,7 +20,7 @@ func (d *prediction) resourceRefusals(p *cluster.Pod) (found []refusal) {
 	if clues.Count(cluster.LimitRangeClues, p.Namespace())+clues.Count(cluster.QuotaClues, p.Namespace()) == 0 {
 		return nil
 	}
-	pod := d.Snapshot.Submitted(p)
+	pod := d.Snapshot.Submitted(d.recreated(p))
 	// Of several LimitRanges, any may give the defaults.
 	certain := clues.Count(cluster.LimitRangeClues, p.Namespace()) == 1
 	for r := range cluster.In[*cluster.LimitRange](clues, cluster.LimitRangeClues, p.Namespace()) {
@@ -39,7 +39,7 @@ func (d *prediction) unsetResourceRefusals(p *cluster.Pod, submitted *corev1.Pod
 	for quota := range cluster.In[*cluster.Quota](clues, cluster.QuotaClues, p.Namespace()) {
 		var lacking []string
 		for _, name := range unset {
-			if _, demanded := quota.Hard[name]; demanded && quota.Counts(d.Snapshot.Successor(p).Admission()) {
+			if _, demanded := quota.Hard[name]; demanded && quota.Counts(d.successor(p).Admission()) {
 				lacking = append(lacking, string(name))
 			}
 		}
@@ -56,7 +56,7 @@ func (d *prediction) unsetResourceRefusals(p *cluster.Pod, submitted *corev1.Pod
 // fullQuota is the refusal of a quota that has no room for a pod's replacement. Its step makes room for one more than there are now.
 func (d *prediction) fullQuota(quota *cluster.Quota, p *cluster.Pod) *refusal {
 	b, replaced := &advice.Builder{}, d.onceReplaced(quota)
-	why := admission.ExplainQuota(b, replaced, d.Snapshot.Successor(p))
+	why := admission.ExplainQuota(b, replaced, d.successor(p))
 	switch {
 	case why == "":
 		why = fmt.Sprintf("ResourceQuota %s has no room once the other replacements are created.", quota.Key)
@@ -77,7 +77,7 @@ func (d *prediction) onceReplaced(quota *cluster.Quota) *cluster.Quota {
 	maps.Copy(grown.Used, quota.Used.DeepCopy())
 	d.replacedQuotas[quota] = quota
 	for p := range cluster.In[*cluster.Pod](d.Snapshot, cluster.Pods, quota.Namespace) {
-		next := d.Snapshot.Successor(p)
+		next := d.successor(p)
 		if next == p || p.Terminal() || !quota.Counts(next.Admission()) {
 			continue
 		}

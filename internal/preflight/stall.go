@@ -115,11 +115,19 @@ func (r reading) describeStall(note rehearsal.Note) finding.Problem {
 		b.SafeStep("Have "+r.Catalog.OperatorOf(note.PDB).Operator+" move its pods and their data, so that the drain takes no more of them than the PDB allows. Do not change the PDB: it protects data or quorum.", "")
 	default:
 		healthy := r.played.Needs[note.PDB]
-		b.DisruptiveStep(fmt.Sprintf("If its owner agrees, relax the PDB %s. The application may then be down to %s.",
-			forTheMaintenance, advice.Count(healthy, "healthy pod")), eviction.Relax(note.PDB, healthy))
+		b.DisruptiveStep(fmt.Sprintf("If its owner agrees, relax the PDB %s. The application may then be down to %s.%s",
+			forTheMaintenance, advice.Count(healthy, "healthy pod"), quorumWarning(note.Pod, note.PDB, healthy)), eviction.Relax(note.PDB, healthy))
 	}
 	problem.Steps = b.Build().Steps
 	return problem
+}
+
+// quorumWarning is for a StatefulSet that would lose its majority.
+func quorumWarning(p *cluster.Pod, pdb *cluster.PDB, healthy int32) string {
+	if kind, _ := p.Controller(); kind == cluster.StatefulSetClues.Name && pdb.Expected > 2 && 2*healthy <= pdb.Expected && 2*pdb.Desired > pdb.Expected {
+		return " That is no majority. If its pods need a quorum, do not do this."
+	}
+	return ""
 }
 
 // unevictable is a Pending pod, whose eviction no PDB refuses yet.

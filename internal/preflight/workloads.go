@@ -159,7 +159,7 @@ func (d *prediction) unreadForPods() []*cluster.Kind {
 		if controller == cluster.Jobs.Name && !clues.IsComplete(cluster.JobClues, p.Namespace()) {
 			needed[cluster.JobClues] = true
 		}
-		for o := range p.Needs() {
+		for o := range d.recreated(p).Needs() {
 			needed[o.Kind] = needed[o.Kind] || !clues.IsComplete(o.Kind, o.Namespace)
 		}
 	}

@@ -287,7 +287,7 @@ func explainImpossible(r *Refusal, b *advice.Builder) finding.Step {
 // allowOne is the command that lets a PDB allow one more eviction for good. It sets maxUnavailable, which holds for any number of
 // replicas. That needs an owner with a scale subresource for each pod, and all the pods that the owner wants.
 func (c *Checker) allowOne(p *cluster.Pod, pdb *cluster.PDB) string {
-	if w := c.RecordOf(p); w == nil || w.Replicas != pdb.Expected || len(c.PodsOfWorkload(p)) != int(pdb.Expected) {
+	if w := c.RecordOf(p); keepsMinAvailable(pdb) || w == nil || w.Replicas != pdb.Expected || len(c.PodsOfWorkload(p)) != int(pdb.Expected) {
 		return Relax(pdb, pdb.Healthy-1)
 	}
 	return limitUnavailable(pdb, pdb.Healthy-1)
@@ -298,11 +298,14 @@ func (c *Checker) hasRoomFor(p *cluster.Pod) bool { return c.HasRoom == nil || c
 // Relax is the command that makes a PDB need only this many healthy pods.
 func Relax(pdb *cluster.PDB, healthy int32) string {
 	healthy = max(healthy, 0)
-	if pdb.CountsEveryPod() || pdb.Expected == 0 {
+	if pdb.CountsEveryPod() || pdb.Expected == 0 || keepsMinAvailable(pdb) {
 		return advice.MergePatch("pdb", pdb.Key, fmt.Sprintf(`{"spec":{"minAvailable":%d,"maxUnavailable":null}}`, healthy))
 	}
 	return limitUnavailable(pdb, healthy)
 }
+
+// keepsMinAvailable is true if its source would add that field again. The API server refuses a PDB that has both, and so the whole deployment.
+func keepsMinAvailable(pdb *cluster.PDB) bool { return pdb.MinAvailable != "" && pdb.ManagedBy != nil }
 
 func limitUnavailable(pdb *cluster.PDB, healthy int32) string {
 	return advice.MergePatch("pdb", pdb.Key, fmt.Sprintf(`{"spec":{"minAvailable":null,"maxUnavailable":%d}}`, max(pdb.Expected-max(healthy, 0), 1)))

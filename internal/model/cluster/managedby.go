@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -14,6 +13,28 @@ func managedBy(o *metav1.ObjectMeta) *Package {
 	if owner := metav1.GetControllerOfNoCopy(o); owner != nil {
 		return &Package{Type: owner.Kind, Key: Key{o.Namespace, owner.Name}}
 	}
+	p := deployerOf(o)
+	switch {
+	case p == nil || p.Type == olmOperator || o.Annotations["helm.sh/resource-policy"] == "keep":
+	case o.Annotations[helmReleaseAnnotation] != "":
+		p.Prunes = AlwaysPrunes
+	default:
+		p.Prunes = MayPrune
+	}
+	return p
+}
+
+// Pruning says whether an object is deleted once its source no longer has it.
+type Pruning uint8
+
+// Helm always prunes. For Argo CD and Flux it is a setting.
+const (
+	NeverPrunes Pruning = iota
+	MayPrune
+	AlwaysPrunes
+)
+
+func deployerOf(o *metav1.ObjectMeta) *Package {
 	if application := applicationOf(o); application != "" {
 		namespace, name, qualified := strings.Cut(application, "_")
 		if !qualified {
@@ -53,8 +74,12 @@ func applicationOf(o *metav1.ObjectMeta) string {
 	return ""
 }
 
-func newPlacedPDB(o *policyv1.PodDisruptionBudget) Record {
-	b, _ := newPDB(o).(*PDB)
-	b.ManagedBy = managedBy(&o.ObjectMeta)
-	return b
+// ServiceAccount is the record of a ServiceAccount with NeedTemplates.
+type ServiceAccount struct {
+	Meta
+	ManagedBy *Package
+}
+
+func newServiceAccount(o *metav1.PartialObjectMetadata) Record {
+	return &ServiceAccount{Meta{Key: Key{o.Namespace, o.Name}}, managedBy(&o.ObjectMeta)}
 }

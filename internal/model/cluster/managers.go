@@ -60,15 +60,16 @@ func appliedReplicas(o *metav1.ObjectMeta) bool {
 		return last.Spec.Replicas != nil
 	}
 	if len(o.ManagedFields) == 0 {
-		return o.Annotations["meta.helm.sh/release-name"] != ""
+		return o.Annotations[helmReleaseAnnotation] != ""
 	}
-	return slices.ContainsFunc(o.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+	owners := slices.DeleteFunc(slices.Clone(o.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool {
 		var fields struct {
 			Spec struct {
 				Replicas *struct{} `json:"f:replicas"`
 			} `json:"f:spec"`
 		}
-		applies := entry.Operation == metav1.ManagedFieldsOperationApply || entry.Manager == "helm"
-		return applies && entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) == nil && fields.Spec.Replicas != nil
+		return entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil || fields.Spec.Replicas == nil
 	})
+	// A server-side apply leaves a field that another manager owns too.
+	return len(owners) == 1 && (owners[0].Operation == metav1.ManagedFieldsOperationApply || owners[0].Manager == "helm")
 }

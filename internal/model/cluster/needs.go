@@ -10,7 +10,7 @@ const (
 	NeedPlacement Needs = 1 << iota
 	// NeedContents asks a dump for the Content of every object. A cluster is listed again for that.
 	NeedContents
-	// NeedTemplates is the Template of each Deployment and StatefulSet.
+	// NeedTemplates is the Template of each Deployment and StatefulSet, and what manages each ServiceAccount.
 	NeedTemplates
 )
 
@@ -22,16 +22,17 @@ type Decoder interface {
 }
 
 var placementDecoders = map[*Kind]*Kind{
-	Pods:           withDecoder(Pods, placedPodDecoder()),
-	Nodes:          withDecoder(Nodes, prunedDecoder(newPlacedNode, unreadOfPlacedNode, (*corev1.Node).Reset)),
-	PDBs:           withDecoder(PDBs, protoDecoder(newPlacedPDB)),
-	PVCs:           withDecoder(PVCs, protoDecoder(newPlacedPVC)),
-	EndpointSlices: withDecoder(EndpointSlices, protoDecoder(newPlacedEndpointSlice)),
+	Pods:             withDecoder(Pods, placedPodDecoder()),
+	Nodes:            withDecoder(Nodes, prunedDecoder(newPlacedNode, unreadOfPlacedNode, (*corev1.Node).Reset)),
+	StatefulSetClues: withDecoder(StatefulSetClues, protoDecoder(newPlacedStatefulSet)),
+	PVCs:             withDecoder(PVCs, protoDecoder(newPlacedPVC)),
+	EndpointSlices:   withDecoder(EndpointSlices, protoDecoder(newPlacedEndpointSlice)),
 }
 
 var templateDecoders = map[*Kind]*Kind{
-	DeploymentClues:  withDecoder(DeploymentClues, protoDecoder(newDeploymentWithTemplate)),
-	StatefulSetClues: withDecoder(StatefulSetClues, protoDecoder(newStatefulSetWithTemplate)),
+	DeploymentClues:     withDecoder(DeploymentClues, protoDecoder(newDeploymentWithTemplate)),
+	StatefulSetClues:    withDecoder(StatefulSetClues, protoDecoder(newStatefulSetWithTemplate)),
+	ServiceAccountClues: withDecoder(ServiceAccountClues, protoDecoder(newServiceAccount)),
 }
 
 func withDecoder(k *Kind, d decoder) *Kind {
@@ -42,10 +43,10 @@ func withDecoder(k *Kind, d decoder) *Kind {
 
 // With returns the decoder whose records have the fields that are needed.
 func (k *Kind) With(needs Needs) Decoder {
-	if d := placementDecoders[k]; d != nil && needs&NeedPlacement != 0 {
+	if d := templateDecoders[k]; d != nil && needs&NeedTemplates != 0 {
 		return d
 	}
-	if d := templateDecoders[k]; d != nil && needs&NeedTemplates != 0 {
+	if d := placementDecoders[k]; d != nil && needs&NeedPlacement != 0 {
 		return d
 	}
 	return k

@@ -16,7 +16,7 @@ type PDB struct {
 	Selector labels.Selector
 	// OwnerKind is the kind of its first owner.
 	OwnerKind string
-	// ManagedBy is what would undo a change to it, or nil. It is set only with NeedPlacement.
+	// ManagedBy is what would undo a change to it, or nil.
 	ManagedBy *Package
 	// MinAvailable and MaxUnavailable are as written, or empty.
 	MinAvailable, MaxUnavailable string
@@ -54,6 +54,7 @@ func newPDB(o *policyv1.PodDisruptionBudget) Record {
 	b := &PDB{
 		Meta:      newMeta(&o.ObjectMeta),
 		Labels:    NewLabels(o.Labels),
+		ManagedBy: managedBy(&o.ObjectMeta),
 		Selector:  selectorOf(o.Spec.Selector),
 		Allowed:   o.Status.DisruptionsAllowed,
 		Healthy:   o.Status.CurrentHealthy,

@@ -14,6 +14,8 @@ type Quota struct {
 	Meta
 	Labels   Labels
 	Packages []Package
+	// ManagedBy is what would undo a change to it, or nil.
+	ManagedBy *Package
 	// Hard and Used are from its status, which is what the API server enforces.
 	Hard, Used corev1.ResourceList
 
@@ -21,7 +23,10 @@ type Quota struct {
 }
 
 func newQuota(o *corev1.ResourceQuota) Record {
-	q := &Quota{Meta: newMeta(&o.ObjectMeta), Labels: NewLabels(o.Labels), Packages: packagesOf(&o.ObjectMeta), Hard: o.Status.Hard, Used: o.Status.Used}
+	q := &Quota{
+		Meta: newMeta(&o.ObjectMeta), Labels: NewLabels(o.Labels), Packages: packagesOf(&o.ObjectMeta), ManagedBy: managedBy(&o.ObjectMeta),
+		Hard: o.Status.Hard, Used: o.Status.Used,
+	}
 	if len(q.Hard) == 0 && len(o.Spec.Hard) > 0 {
 		// Its controller has not counted yet, or its status was not saved.
 		return nil

@@ -1,7 +1,10 @@
 package cluster
 
 import (
+	"fmt"
+	"hash/fnv"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 	"unique"
@@ -18,6 +21,8 @@ type Template struct {
 	// Pod is made from it, with nothing that admission adds.
 	Pod          *Pod
 	RuntimeClass string
+	// Program changes with what its containers run: their images, commands and variables, and a chart's checksums of their configuration.
+	Program uint64
 	// AppliedReplicas is true if the manifest that was last applied had replicas. One without them then removes the field.
 	AppliedReplicas bool
 }
@@ -27,17 +32,33 @@ func newDeploymentWithTemplate(o *appsv1.Deployment) Record {
 }
 
 func newStatefulSetWithTemplate(o *appsv1.StatefulSet) Record {
-	return withTemplate(newStatefulSet(o), &o.ObjectMeta, &o.Spec.Template)
+	return withTemplate(newPlacedStatefulSet(o), &o.ObjectMeta, &o.Spec.Template)
 }
 
 func withTemplate(record Record, o *metav1.ObjectMeta, t *corev1.PodTemplateSpec) Record {
 	if w, ok := record.(*Workload); ok {
-		w.Template = &Template{Pod: NewPod(PodOf(t)), AppliedReplicas: appliedReplicas(o)}
+		w.Template = &Template{Pod: NewPod(PodOf(t)), Program: programOf(t), AppliedReplicas: appliedReplicas(o)}
 		if class := t.Spec.RuntimeClassName; class != nil {
 			w.Template.RuntimeClass = *class
 		}
 	}
 	return record
+}
+
+func programOf(t *corev1.PodTemplateSpec) uint64 {
+	hash := fnv.New64a()
+	for c := range containersOf(&t.Spec) {
+		_, _ = fmt.Fprintln(hash, c.Image, c.Command, c.Args)
+		for _, variable := range c.Env {
+			_, _ = fmt.Fprintln(hash, variable.Name, variable.Value)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(t.Annotations)) {
+		if strings.Contains(key, "checksum") {
+			_, _ = fmt.Fprintln(hash, key, t.Annotations[key])
+		}
+	}
+	return hash.Sum64()
 }
 
 // PodOf makes a pod from a template, with those of the API server's defaults that a record would show.

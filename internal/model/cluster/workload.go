@@ -34,6 +34,8 @@ type Workload struct {
 	// RolledOut is true if all of a Deployment's pods have its present template. FailedCreate is why it cannot create one more, or "".
 	RolledOut    bool
 	FailedCreate string
+	// Revision is set only with NeedPlacement, and is usually nil.
+	Revision *Revision
 	// Template is set only with NeedTemplates.
 	Template *Template
 }
@@ -147,6 +149,8 @@ type Package struct {
 	Group string
 	// The namespace is empty for an owner, and for an OLM extension.
 	Key
+	// Prunes is set only in a ManagedBy.
+	Prunes Pruning
 }
 
 func (p Package) String() string { return p.Type + " " + p.Key.String() }
@@ -154,11 +158,13 @@ func (p Package) String() string { return p.Type + " " + p.Key.String() }
 const (
 	helmRelease = "Helm release"
 	olmOperator = "OLM operator"
+
+	helmReleaseAnnotation = "meta.helm.sh/release-name"
 )
 
 func packagesOf(o *metav1.ObjectMeta) []Package {
 	var packages []Package
-	if name := o.Annotations["meta.helm.sh/release-name"]; name != "" {
+	if name := o.Annotations[helmReleaseAnnotation]; name != "" {
 		packages = append(packages, Package{Type: helmRelease, Key: Key{o.Annotations["meta.helm.sh/release-namespace"], name}})
 	}
 	if name := o.Labels["olm.operatorframework.io/owner-name"]; name != "" {

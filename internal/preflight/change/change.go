@@ -1,6 +1,6 @@
 // Package change applies manifests to a copy of a snapshot, and does what the controllers and the scheduler would then do.
 //
-// New works out what differs from the cluster (change.go, workload.go), and which pods would be created (template.go).
+// New works out what differs from the cluster (change.go, removed.go), and which pods would be created (workload.go).
 // Apply plays the rollouts (rollout.go) on a model of the nodes (state.go), and brings the PDBs up to date (pdb.go).
 package change
 
@@ -11,9 +11,12 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/eviction"
 	"github.com/teardown-exporter/teardown-exporter/internal/model/cluster"
 	"github.com/teardown-exporter/teardown-exporter/internal/model/finding"
+	"github.com/teardown-exporter/teardown-exporter/internal/preflight/newpod"
 )
 
 // Set is what some manifests change in one cluster.
@@ -36,16 +39,30 @@ type Set struct {
 	hpasBefore map[object]*cluster.HPA
 	// unread are the kinds that were missed.
 	unread []string
-	// limits has the LimitRanges that the new pods meet.
-	limits *cluster.Snapshot
+	server newpod.Server
+	// restarts chooses the Deployments that roll although their new pods are like the old ones. restarted is true if it has chosen any.
+	restarts  func(object) bool
+	restarted bool
 }
 
 const deployment, statefulSet = "Deployment", "StatefulSet"
 
 // New compares manifests with a snapshot that was read with cluster.NeedPlacement and cluster.NeedTemplates.
-func New(before *cluster.Snapshot, now time.Time, request Request) *Set {
+//
+// A new image leaves the pods where they are, since the scheduler's choices are no fault of the change. That does not hold
+// if its rollout would stop for lack of room, which is tried unless the cluster may grow.
+func New(before *cluster.Snapshot, now time.Time, request Request, mayGrow bool) *Set {
+	s := newSet(before, now, request, func(object) bool { return !mayGrow })
+	if !s.restarted {
+		return s
+	}
+	problems := newState(s.store.Copy(nil), s.workloads, 0).rollOut(s.workloads)
+	return newSet(before, now, request, func(o object) bool { return problems[o] != "" })
+}
+
+func newSet(before *cluster.Snapshot, now time.Time, request Request, restarts func(object) bool) *Set {
 	s := &Set{
-		request: request, now: now, before: before, store: before.Fork(), clues: before.Clues().Fork(),
+		request: request, restarts: restarts, now: now, before: before, store: before.Fork(), clues: before.Clues().Fork(),
 		changes: map[object]*finding.Change{}, pods: map[object][]*cluster.Pod{}, replicas: map[object]int{}, hpasBefore: hpasIn(before.Clues()),
 	}
 	for _, p := range cluster.Sorted(cluster.All[*cluster.Pod](before, cluster.Pods)) {
@@ -59,8 +76,9 @@ func New(before *cluster.Snapshot, now time.Time, request Request) *Set {
 			s.clues.Put(m.Admits, m.AdmittingItem(request.namespaceOf(m)))
 		}
 	}
-	s.limits = s.clues.Copy(nil)
+	s.server = newpod.Server{Snapshot: before, Clues: s.clues.Copy(nil), Manifests: request.Manifests}
 	manifests := request.modelled()
+	s.removeMissing(manifests)
 	// A workload that only its HPA changes has no manifest.
 	workloads := map[object]*cluster.Manifest{}
 	for _, o := range inOrder(manifests) {
@@ -83,8 +101,8 @@ func New(before *cluster.Snapshot, now time.Time, request Request) *Set {
 	for o, m := range manifests {
 		if s.changes[o] == nil {
 			s.Unchanged++
-		} else if m.Namespace == "" && request.Namespace == "" && s.changes[o].Summary == isNew {
-			s.checkNamespace(o)
+		} else if s.changes[o].Summary == isNew {
+			s.checkNamespace(o, m)
 		}
 	}
 	s.store.SetClues(s.clues.Copy(nil))
@@ -112,12 +130,23 @@ func (s *Set) note(o object, text string) {
 // doubt says why a change that was noted cannot be rehearsed in full.
 func (s *Set) doubt(o object, why string) { s.changes[o].Problem = cmp.Or(s.changes[o].Problem, why) }
 
-// checkNamespace finds an object that is new only because -n was forgotten.
-func (s *Set) checkNamespace(o object) {
+// checkNamespace finds an object that is new only because a namespace was forgotten or mistyped.
+func (s *Set) checkNamespace(o object, m *cluster.Manifest) {
+	var doubt string
+	switch {
+	case m.Namespace == "" && s.request.Namespace == "":
+		doubt = "Its manifest names no namespace, and %s has one of that name. Say with -n which namespace it is for."
+	case s.request.Namespace == "" && (m.Namespace == metav1.NamespaceDefault || m.Namespace == s.request.Home):
+		doubt = "Its manifest names the default namespace, and %s has one of that name. Give -n both to helm template and to preflight."
+	case s.before.Namespace(o.Namespace) == nil && s.before.Count(cluster.Pods, o.Namespace) == 0 && !s.request.creates(o.Namespace):
+		doubt = "Its namespace was not found, and %s has one of that name. Check the name, or add the Namespace to the manifests."
+	default:
+		return
+	}
 	for _, namespace := range slices.Sorted(s.before.Occupied(cluster.Pods)) {
 		key := cluster.Key{Namespace: namespace, Name: o.Name}
 		if len(s.pods[object{o.kind, key}]) > 0 || (o.kind == cluster.PDBs.Name && cluster.Get[*cluster.PDB](s.before, cluster.PDBs, key) != nil) {
-			s.doubt(o, fmt.Sprintf("Its manifest names no namespace, and %s has one of that name. Say with -n which namespace it is for.", namespace))
+			s.doubt(o, fmt.Sprintf(doubt, namespace))
 			return
 		}
 	}

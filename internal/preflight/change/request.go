@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/teardown-exporter/teardown-exporter/internal/model/cluster"
 	"github.com/teardown-exporter/teardown-exporter/internal/model/finding"
 	"github.com/teardown-exporter/teardown-exporter/internal/support/prose"
@@ -19,13 +21,30 @@ type Request struct {
 	Namespace, Home string
 }
 
-// Check returns an error if there is nothing to rehearse.
+// Check returns an error if there is nothing to rehearse, or if the manifests are for another namespace.
 func (r Request) Check() error {
-	if slices.ContainsFunc(r.Manifests, func(m *cluster.Manifest) bool { return m.Record != nil }) {
-		return nil
+	if manifests := r.modelled(); len(manifests) > 0 {
+		return r.checkNamespaces(inOrder(manifests))
 	}
 	kinds := prose.ListOf(r.Skipped(), len(r.Manifests), func(k finding.SkippedKind) string { return k.Resource })
 	return fmt.Errorf("it has no Deployment, StatefulSet, PodDisruptionBudget or HorizontalPodAutoscaler, and these kinds are not modelled: %s", kinds)
+}
+
+// checkNamespaces finds a chart that was rendered without its namespace. It lets a chart put some of its objects elsewhere.
+func (r Request) checkNamespaces(objects []object) error {
+	wrong := slices.IndexFunc(objects, func(o object) bool { return o.Namespace == metav1.NamespaceDefault })
+	if !slices.ContainsFunc(objects, func(o object) bool { return o.Namespace == r.Namespace }) {
+		wrong = 0
+	}
+	if r.Namespace == "" || wrong < 0 || objects[wrong].Namespace == r.Namespace {
+		return nil
+	}
+	o := objects[wrong]
+	return fmt.Errorf("-n is %s, but %s %q names the namespace %q; give helm template the same -n, or leave it out here", r.Namespace, o.kind, o.Name, o.Namespace)
+}
+
+func (r Request) creates(namespace string) bool {
+	return slices.ContainsFunc(r.Manifests, func(m *cluster.Manifest) bool { return m.Kind == cluster.Namespaces.Name && m.Name == namespace })
 }
 
 // The kinds, and the whole API groups, that have no part in a drain.

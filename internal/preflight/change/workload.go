@@ -9,10 +9,15 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/eviction"
 	"github.com/teardown-exporter/teardown-exporter/internal/model/cluster"
+	"github.com/teardown-exporter/teardown-exporter/internal/preflight/newpod"
 )
+
+// newHash stands for the hash of a changed template.
+const newHash = "new"
 
 // mostReplicas bounds the time that one manifest can cost.
 const mostReplicas = 10_000
@@ -116,6 +121,10 @@ func (s *Set) applyManifest(w *workload, m *cluster.Manifest, old *cluster.Workl
 	if template != nil {
 		w.rolls = template.RuntimeClass != manifest.Template.RuntimeClass || template.Pod.Node() != manifest.Template.Pod.Node() ||
 			!w.alike(template.Pod, manifest.Template.Pod)
+		if !w.rolls && template.Program != manifest.Template.Program && w.kind == deployment && s.restarts(w.object) {
+			w.rolls = true
+			s.restarted = true
+		}
 	} else if w.example != nil {
 		w.rolls = !w.alike(w.example, next)
 	}
@@ -126,12 +135,36 @@ func (s *Set) applyManifest(w *workload, m *cluster.Manifest, old *cluster.Workl
 		// What refuses its pods now still does.
 		record.FailedCreate = old.FailedCreate
 		record.RolledOut = old.RolledOut
+		record.Revision = old.Revision
 	}
 	s.clues.Put(eviction.WorkloadKinds[w.kind], cluster.Item{Key: w.Key, Record: &record})
 	if doubt != "" && w.replicas > 0 && (w.rolls || (w.example == nil && s.changes[w.object] != nil)) {
 		s.doubt(w.object, doubt)
 	}
 	return next
+}
+
+// admitted makes a pod of the workload's new template. The old one may be nil. doubt says what could not be worked out, or is "".
+func (s *Set) admitted(w *workload, old *cluster.Template) (next *cluster.Pod, doubt string) {
+	pod := cluster.PodOf(&w.spec.Template)
+	pod.Namespace = w.Namespace
+	owner := metav1.OwnerReference{Kind: statefulSet, Name: w.Name, Controller: new(true)}
+	hashLabel := appsv1.StatefulSetRevisionLabel
+	if w.kind == deployment {
+		owner.Kind = "ReplicaSet"
+		owner.Name += "-" + newHash
+		hashLabel = appsv1.DefaultDeploymentUniqueLabelKey
+	}
+	pod.OwnerReferences = []metav1.OwnerReference{owner}
+	metav1.SetMetaDataLabel(&pod.ObjectMeta, hashLabel, newHash)
+	return s.server.Admit(pod, w.example, old)
+}
+
+// alike is true if a rehearsal cannot tell two of the workload's pods apart.
+func (w *workload) alike(a, b *cluster.Pod) bool {
+	pvcsOfA, _ := w.pvcsOf(a)
+	pvcsOfB, _ := w.pvcsOf(b)
+	return slices.Equal(pvcsOfA, pvcsOfB) && newpod.Alike(a, b)
 }
 
 func exampleOf(pods []*cluster.Pod) (example *cluster.Pod) {

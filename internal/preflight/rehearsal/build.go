@@ -57,7 +57,7 @@ func newModel(in Input) *model {
 		m.mostVolumes = max(m.mostVolumes, n.Volumes)
 	}
 	// What these remember is no longer needed.
-	m.PDBsOf, m.WorkloadOf, m.CannotCreate, m.Migrates = nil, nil, nil, nil
+	m.PDBsOf, m.WorkloadOf, m.Successor, m.CannotCreate, m.Migrates = nil, nil, nil, nil, nil
 	return m
 }
 
@@ -76,7 +76,7 @@ func (m *model) addNamespace(namespace string, nodes map[string]*placement.Node)
 			*r = *last
 			r.record = record
 		} else {
-			next = m.Snapshot.Successor(record)
+			next = m.Successor(record)
 			*r = m.newReplica(record, next, workloads, ns == nil || !ns.Deleting())
 		}
 		last = r

@@ -43,6 +43,8 @@ type Input struct {
 	PDBsOf  func(*cluster.Pod) []*cluster.PDB
 	// WorkloadOf returns a pod's Deployment or StatefulSet, or nil.
 	WorkloadOf func(*cluster.Pod) *cluster.Workload
+	// Successor returns a pod as its replacement will be. That is usually the pod itself.
+	Successor func(*cluster.Pod) *cluster.Pod
 	// CannotCreate is true if the API server would refuse the pod's replacement.
 	CannotCreate func(*cluster.Pod) bool
 	// Migrates is true of a Ready pod that leaves only once its replacement is Ready on another node.

@@ -1,4 +1,5 @@
-package change
+// Package newpod makes the pod that the API server would admit for a template.
+package newpod
 
 import (
 	"cmp"
@@ -13,10 +14,13 @@ import (
 	"github.com/teardown-exporter/teardown-exporter/internal/model/cluster"
 )
 
-// This file makes the pod that the API server would admit for a template.
-
-// newHash stands for the hash of a changed template.
-const newHash = "new"
+// Server is what admission would know.
+type Server struct {
+	// Snapshot has the pods, and Clues the LimitRanges.
+	Snapshot, Clues *cluster.Snapshot
+	// Manifests are applied with the template, and may have its PriorityClass.
+	Manifests []*cluster.Manifest
+}
 
 // controllersLabels are on pods and not in their templates.
 var controllersLabels = []string{appsv1.DefaultDeploymentUniqueLabelKey, appsv1.StatefulSetRevisionLabel, appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel}
@@ -40,49 +44,40 @@ func rulesOf(p *cluster.Pod) *corev1.PodSpec {
 	return spec
 }
 
-// alike is true if a rehearsal cannot tell two of the workload's pods apart. Their images, for one, may differ.
-func (w *workload) alike(a, b *cluster.Pod) bool {
+// Alike is true if a rehearsal cannot tell two pods apart but by their PVCs. Their images, for one, may differ.
+func Alike(a, b *cluster.Pod) bool {
 	x, y := a.Scheduling(), b.Scheduling()
-	pvcsOfA, _ := w.pvcsOf(a)
-	pvcsOfB, _ := w.pvcsOf(b)
 	return x.Grace == y.Grace && x.PreStop == y.PreStop && x.Unmodelled == y.Unmodelled && x.Finalizer == y.Finalizer &&
 		a.Admission() == b.Admission() && a.Is(cluster.UsesEmptyDir) == b.Is(cluster.UsesEmptyDir) &&
-		maps.Equal(labelsOf(a), labelsOf(b)) && slices.Equal(pvcsOfA, pvcsOfB) && equality.Semantic.DeepEqual(rulesOf(a), rulesOf(b)) &&
+		maps.Equal(labelsOf(a), labelsOf(b)) && equality.Semantic.DeepEqual(rulesOf(a), rulesOf(b)) &&
 		!slices.ContainsFunc(cluster.PodAnnotations, func(key string) bool { return a.Annotation(key) != b.Annotation(key) })
 }
 
-// admitted makes a pod of the workload's new template. The old one may be nil. doubt says what could not be worked out, or is "".
-func (s *Set) admitted(w *workload, old *cluster.Template) (next *cluster.Pod, doubt string) {
-	pod := cluster.PodOf(&w.spec.Template)
-	pod.Namespace = w.Namespace
-	owner := metav1.OwnerReference{Kind: statefulSet, Name: w.Name, Controller: new(true)}
-	hashLabel := appsv1.StatefulSetRevisionLabel
-	if w.kind == deployment {
-		owner.Kind = "ReplicaSet"
-		owner.Name += "-" + newHash
-		hashLabel = appsv1.DefaultDeploymentUniqueLabelKey
-	}
-	pod.OwnerReferences = []metav1.OwnerReference{owner}
-	metav1.SetMetaDataLabel(&pod.ObjectMeta, hashLabel, newHash)
-	for r := range cluster.In[*cluster.LimitRange](s.limits, cluster.LimitRangeClues, pod.Namespace) {
+// Admit takes a pod as its controller submits it. An earlier pod of the workload, and that one's template, may be nil.
+// doubt says what could not be worked out, or is "".
+func (s Server) Admit(pod *corev1.Pod, earlier *cluster.Pod, old *cluster.Template) (next *cluster.Pod, doubt string) {
+	for r := range cluster.In[*cluster.LimitRange](s.Clues, cluster.LimitRangeClues, pod.Namespace) {
 		r.AddDefaults(pod)
 	}
-	if w.example != nil {
-		inherit(pod, w.example, old)
+	if earlier != nil {
+		inherit(pod, earlier, old)
 	}
 	mergeLabelKeys(pod)
-	if class := pod.Spec.RuntimeClassName; class != nil && *class != "" && (w.example == nil || (old != nil && old.RuntimeClass != *class)) {
+	if class := pod.Spec.RuntimeClassName; class != nil && *class != "" && (earlier == nil || (old != nil && old.RuntimeClass != *class)) {
 		doubt = "Its RuntimeClass " + *class + " may add to its requests and its node selector, and RuntimeClasses are not read."
 	}
-	if !s.setPriority(&pod.Spec) {
-		doubt = "No pod has its PriorityClass " + pod.Spec.PriorityClassName + ", so its priority is unknown. Add the PriorityClass to the manifests."
+	if !s.setPriority(&pod.Spec, earlier) {
+		doubt = "No pod has its PriorityClass " + pod.Spec.PriorityClassName + ", so its priority is unknown."
+		if len(s.Manifests) > 0 {
+			doubt += " Add the PriorityClass to the manifests."
+		}
 	}
 	if pod.Spec.NodeName != "" {
 		doubt = "Its template sets nodeName, which is not modelled."
 	}
 	next = cluster.NewPod(pod)
-	if w.example != nil {
-		next = next.Succeeding(w.example)
+	if earlier != nil {
+		next = next.Succeeding(earlier)
 	}
 	return next, doubt
 }
@@ -157,23 +152,32 @@ func mergeLabelKeys(pod *corev1.Pod) {
 var systemPriorities = map[string]int32{"": 0, "system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
 
 // setPriority looks for the pod's PriorityClass in the manifests and in other pods. It reports whether it was found.
-func (s *Set) setPriority(spec *corev1.PodSpec) bool {
+func (s Server) setPriority(spec *corev1.PodSpec, earlier *cluster.Pod) bool {
 	if priority, known := systemPriorities[spec.PriorityClassName]; known {
 		spec.Priority = &priority
 		return true
 	}
-	for _, m := range s.request.Manifests {
+	for _, m := range s.Manifests {
 		if class := m.PriorityClass; class != nil && class.Name == spec.PriorityClassName {
 			spec.Priority = &class.Value
 			spec.PreemptionPolicy = class.PreemptionPolicy
 			return true
 		}
 	}
-	for p := range cluster.All[*cluster.Pod](s.before, cluster.Pods) {
-		if p.Admission().PriorityClass() == spec.PriorityClassName {
-			other := p.Scheduling().Spec()
-			spec.Priority = other.Priority
-			spec.PreemptionPolicy = other.PreemptionPolicy
+	takeFrom := func(p *cluster.Pod) bool {
+		if p == nil || p.Admission().PriorityClass() != spec.PriorityClassName {
+			return false
+		}
+		other := p.Scheduling().Spec()
+		spec.Priority = other.Priority
+		spec.PreemptionPolicy = other.PreemptionPolicy
+		return true
+	}
+	if takeFrom(earlier) {
+		return true
+	}
+	for p := range cluster.All[*cluster.Pod](s.Snapshot, cluster.Pods) {
+		if takeFrom(p) {
 			return true
 		}
 	}
