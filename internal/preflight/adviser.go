@@ -29,8 +29,8 @@ func (a *adviser) finish(problem *finding.Problem) {
 		problem.Steps = a.firstSteps(problem, pods)
 	}
 	if len(pods) > 0 {
-		a.makeLast(problem, pods)
 		a.nameRevision(problem, pods)
+		a.makeLast(problem, pods)
 	}
 }
 

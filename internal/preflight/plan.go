@@ -67,6 +67,7 @@ func (d *prediction) newRehearsal(options rehearsal.Options, nodes []*cluster.No
 		Catalog:      d.Catalog,
 		Drainers:     map[string]rehearsal.Drainer{},
 		Successor:    own.successor,
+		AtBest:       own.atBest,
 		CannotCreate: own.cannotReplace,
 		Migrates:     func(p *cluster.Pod) bool { return own.machineOf(p).fate == migratesLive },
 		WorkloadOf:   own.Evictions.RecordOf,
@@ -205,7 +206,7 @@ func (r reading) doubtAbout(note rehearsal.Note, always bool) string {
 	switch {
 	case note.Uncertain:
 		return " That is not certain, since the rehearsal does not model all that this pod uses."
-	case note.Unplaced != nil && r.isGuessed(note.Unplaced):
+	case note.FitsAtBest:
 		return " That is not certain, since no pod shows which of today's rules its replacement would still have."
 	case note.ReachesUnknownRoom:
 		return " It may fit on a node that does not say how much it can hold."

@@ -60,6 +60,8 @@ func (d *prediction) fullQuota(quota *cluster.Quota, p *cluster.Pod) *refusal {
 	switch {
 	case why == "":
 		why = fmt.Sprintf("ResourceQuota %s has no room once the other replacements are created.", quota.Key)
+	case d.revised(p) != nil:
+		why = fmt.Sprintf("ResourceQuota %s has no room for them.", quota.Key)
 	case replaced != quota:
 		why = fmt.Sprintf("ResourceQuota %s has no room for the defaults that a LimitRange gives to new pods.", quota.Key)
 	}

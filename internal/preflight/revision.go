@@ -44,9 +44,12 @@ func (d *prediction) successor(p *cluster.Pod) *cluster.Pod {
 	return d.Snapshot.Successor(d.recreated(p))
 }
 
-func (d *prediction) isGuessed(p *cluster.Pod) bool {
-	r := d.revised(p)
-	return r != nil && r.Guessed
+// atBest is nil unless a pod's replacement may be free to run on more nodes than its successor is.
+func (d *prediction) atBest(p *cluster.Pod) *cluster.Pod {
+	if r := d.revised(p); r != nil && r.AtBest != nil {
+		return p.Becoming(r.AtBest)
+	}
+	return nil
 }
 
 // isUntried is true if no pod has been admitted with the template that the pod's replacement gets.
@@ -86,7 +89,17 @@ func (d *prediction) addRevision(result *nodeResult, p *cluster.Pod) {
 // nameRevision says so if a problem is of a template that today's pods do not show.
 func (a *adviser) nameRevision(problem *finding.Problem, pods []*cluster.Pod) {
 	ofTheTemplate := []finding.Cause{finding.NoPlacement, finding.NoReplacement, finding.QuotaRefuses, finding.PodSecurityRefuses}
-	if slices.Contains(ofTheTemplate, problem.Cause) && slices.ContainsFunc(pods, func(p *cluster.Pod) bool { return a.revised(p) != nil }) {
-		problem.Summary += " The replacement gets the StatefulSet's new template, which today's pod does not have."
+	i := slices.IndexFunc(pods, func(p *cluster.Pod) bool { return a.revised(p) != nil })
+	if i < 0 || !slices.Contains(ofTheTemplate, problem.Cause) {
+		return
+	}
+	problem.Summary += " The replacement gets the StatefulSet's new template, which today's pod does not have."
+	if problem.Cause == finding.NoPlacement && a.revised(pods[i]).Moves {
+		resource, key := objectOf(pods[i])
+		b := &advice.Builder{}
+		b.SafeStep("Check the new template's requests and scheduling rules. If they are wrong, correct them or change the template back.",
+			advice.KubectlOn("describe", resource, key))
+		// With a relaxed PDB, every pod might go and none come back.
+		problem.Steps = slices.Concat(b.Build().Steps, slices.DeleteFunc(problem.Steps, func(s finding.Step) bool { return s.Risk != finding.RiskNone }))
 	}
 }

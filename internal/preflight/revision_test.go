@@ -2,6 +2,7 @@ package preflight
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -48,24 +49,26 @@ func TestAnEvictedPodGetsItsStatefulSetsNewTemplate(t *testing.T) {
 		YAML(cluster.PolicyClues, `{metadata: {name: keep, creationTimestamp: ago(9h)}, spec: {validations: [{expression: "object.spec.containers.size() < 3"}],
 			matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}}}`)
 	expect(t, Request{}, map[string]expectation{
-		"only its image":           {changed(plain, plain), "drains", "has a new template"},
-		"a selector":               {changed(plain, onN1), "deadlock", "gets the StatefulSet's new template"},
-		"behind a partition":       {revised(pool("", ""), "type: RollingUpdate, rollingUpdate: {partition: 2}", plain, onN1), "drains", ""},
-		"in a rollout's order":     {revised(pool("", ""), "type: RollingUpdate", plain, onN1), "at_risk", "not certain"},
-		"a selector that is gone":  {changed(onN1, plain), "at_risk", "not certain"},
-		"a toleration is gone":     {tolerating("dedicated"), "at_risk", "not certain"},
-		"one that admission adds":  {tolerating(corev1.TaintNodeMemoryPressure), "drains", ""},
-		"a sidecar stays":          {changed("containers: [{name: c}, {name: proxy, "+requests("cpu: 600m")+"}]", large), "deadlock", "lacks cpu"},
-		"over a limit":             {changed(small, large).YAML(cluster.LimitRangeClues, limit), "deadlock", "Helm release shop/store manages this StatefulSet, so change the template there"},
-		"within the limit now":     {changed(large, small).YAML(cluster.LimitRangeClues, limit), "drains", ""},
-		"an account that is new":   {changed(plain, "serviceAccountName: db, "+plain), "deadlock", "ServiceAccount shop/db does not exist"},
-		"it meets the level now":   {changed("hostPID: true, "+plain, plain).Namespace("shop", baseline), "drains", ""},
-		"it may not meet it":       {changed(plain, "hostPID: true, "+plain).Namespace("shop", baseline), "at_risk", "Pod Security"},
-		"a policy has not seen it": {policy, "at_risk", "no pod has their template yet"},
-		"another scheduler":        {changed(plain, "schedulerName: volcano, "+plain), "at_risk", "volcano"},
-		"one more PVC":             {changed(plain, "volumes: [{name: v, persistentVolumeClaim: {claimName: logs}}], "+plain), "at_risk", "the PVC logs"},
-		"a pod shows it":           {tried(onN1), "deadlock", "nowhere to run"},
-		"that pod is not Ready":    {tried(plain, with[corev1.Pod](`status: {conditions: [{type: Ready, status: "False"}]}`)), "at_risk", "pod shop/db-2 has the template"},
+		"only its image":            {changed(plain, plain), "drains", "has a new template"},
+		"a selector":                {changed(plain, onN1), "deadlock", "gets the StatefulSet's new template"},
+		"behind a partition":        {revised(pool("", ""), "type: RollingUpdate, rollingUpdate: {partition: 2}", plain, onN1), "drains", ""},
+		"in a rollout's order":      {revised(pool("", ""), "type: RollingUpdate", plain, onN1), "at_risk", "not certain"},
+		"a selector that is gone":   {changed(onN1, plain), "at_risk", "not certain"},
+		"another that fits nowhere": {changed(onN1, "nodeSelector: {pool: none}, "+plain), "deadlock", "correct them or change the template back"},
+		"too large either way":      {changed(onN1, "containers: [{name: c, resources: {limits: {cpu: 5}}}]"), "deadlock", "Helm release shop/store manages"},
+		"a toleration is gone":      {tolerating("dedicated"), "at_risk", "not certain"},
+		"one that admission adds":   {tolerating(corev1.TaintNodeMemoryPressure), "drains", ""},
+		"a sidecar stays":           {changed("containers: [{name: c}, {name: proxy, "+requests("cpu: 600m")+"}]", large), "deadlock", "lacks cpu"},
+		"over a limit":              {changed(small, large).YAML(cluster.LimitRangeClues, limit), "deadlock", "Helm release shop/store manages this StatefulSet, so change the template there"},
+		"within the limit now":      {changed(large, small).YAML(cluster.LimitRangeClues, limit), "drains", ""},
+		"an account that is new":    {changed(plain, "serviceAccountName: db, "+plain), "deadlock", "ServiceAccount shop/db does not exist"},
+		"it meets the level now":    {changed("hostPID: true, "+plain, plain).Namespace("shop", baseline), "drains", ""},
+		"it may not meet it":        {changed(plain, "hostPID: true, "+plain).Namespace("shop", baseline), "at_risk", "Pod Security"},
+		"a policy has not seen it":  {policy, "at_risk", "no pod has their template yet"},
+		"another scheduler":         {changed(plain, "schedulerName: volcano, "+plain), "at_risk", "volcano"},
+		"one more PVC":              {changed(plain, "volumes: [{name: v, persistentVolumeClaim: {claimName: logs}}], "+plain), "at_risk", "the PVC logs"},
+		"a pod shows it":            {tried(onN1), "deadlock", "nowhere to run"},
+		"that pod is not Ready":     {tried(plain, with[corev1.Pod](`status: {conditions: [{type: Ready, status: "False"}]}`)), "at_risk", "pod shop/db-2 has the template"},
 	})
 }
 
@@ -75,4 +78,15 @@ func TestARelaxedPDBNamesTheLossOfAMajority(t *testing.T) {
 		stories.WithDBPod(c, fmt.Sprint("db-", i), append(ofRevision("only", "nodeSelector: {kubernetes.io/hostname: "+node+"}"), fixture.On(node))...)
 	}
 	expect(t, Request{}, map[string]expectation{"one of three": {stories.WithPDB(c, "db", "maxUnavailable: 1", stories.PDBStatus(2, 3, 3)), "deadlock", "no majority"}})
+}
+
+func TestNoStepRelaxesAPDBForATemplateThatFitsNowhere(t *testing.T) {
+	const plain = "containers: [{name: c}]"
+	const onN1 = "nodeSelector: {kubernetes.io/hostname: n1}, " + plain
+	for pods, relaxes := range map[string]bool{plain: false, onN1: true} {
+		steps := rehearse(t, revised(pool("", ""), "type: OnDelete", pods, onN1), Request{Nodes: []string{"n1"}}).Nodes[0].Problems[0].Steps
+		if strings.Contains(fmt.Sprint(steps), "patch pdb") != relaxes {
+			t.Errorf("pods with %s: want a patch of the PDB to be %t: %v", pods, relaxes, steps)
+		}
+	}
 }

@@ -73,3 +73,9 @@ func appliedReplicas(o *metav1.ObjectMeta) bool {
 	// A server-side apply leaves a field that another manager owns too.
 	return len(owners) == 1 && (owners[0].Operation == metav1.ManagedFieldsOperationApply || owners[0].Manager == "helm")
 }
+
+func patchedByHelm(o *metav1.ObjectMeta) bool {
+	return o.Annotations[helmReleaseAnnotation] != "" && !slices.ContainsFunc(o.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Operation == metav1.ManagedFieldsOperationApply
+	})
+}

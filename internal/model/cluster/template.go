@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"fmt"
-	"hash/fnv"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // This file makes the records of pods that do not exist yet.
@@ -21,10 +20,12 @@ type Template struct {
 	// Pod is made from it, with nothing that admission adds.
 	Pod          *Pod
 	RuntimeClass string
-	// Program changes with what its containers run: their images, commands and variables, and a chart's checksums of their configuration.
-	Program uint64
 	// AppliedReplicas is true if the manifest that was last applied had replicas. One without them then removes the field.
 	AppliedReplicas bool
+	// PatchedByHelm is true if Helm removes such a field whoever has set it since, as it does without server-side apply.
+	PatchedByHelm bool
+
+	encoded []byte
 }
 
 func newDeploymentWithTemplate(o *appsv1.Deployment) Record {
@@ -37,7 +38,8 @@ func newStatefulSetWithTemplate(o *appsv1.StatefulSet) Record {
 
 func withTemplate(record Record, o *metav1.ObjectMeta, t *corev1.PodTemplateSpec) Record {
 	if w, ok := record.(*Workload); ok {
-		w.Template = &Template{Pod: NewPod(PodOf(t)), Program: programOf(t), AppliedReplicas: appliedReplicas(o)}
+		w.Template = &Template{Pod: NewPod(PodOf(t)), AppliedReplicas: appliedReplicas(o), PatchedByHelm: patchedByHelm(o)}
+		w.Template.encoded, _ = t.Marshal() // A template always encodes.
 		if class := t.Spec.RuntimeClassName; class != nil {
 			w.Template.RuntimeClass = *class
 		}
@@ -45,20 +47,34 @@ func withTemplate(record Record, o *metav1.ObjectMeta, t *corev1.PodTemplateSpec
 	return record
 }
 
-func programOf(t *corev1.PodTemplateSpec) uint64 {
-	hash := fnv.New64a()
-	for c := range containersOf(&t.Spec) {
-		_, _ = fmt.Fprintln(hash, c.Image, c.Command, c.Args)
-		for _, variable := range c.Env {
-			_, _ = fmt.Fprintln(hash, variable.Name, variable.Value)
+// Has reports whether it has all that a manifest's template sets. It may have more, from defaults and from other writers.
+func (t *Template) Has(manifest *corev1.PodTemplateSpec) bool {
+	var own corev1.PodTemplateSpec
+	_ = own.Unmarshal(t.encoded) // It was made by Marshal.
+	whole, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&own)
+	part, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(manifest)
+	return holds(whole, part)
+}
+
+func holds(whole, part any) bool {
+	switch part := part.(type) {
+	case nil:
+		return true
+	case map[string]any:
+		fields, _ := whole.(map[string]any)
+		for name, value := range part {
+			if !holds(fields[name], value) {
+				return false
+			}
 		}
+		return true
+	case []any:
+		items, _ := whole.([]any)
+		return !slices.ContainsFunc(part, func(value any) bool {
+			return !slices.ContainsFunc(items, func(item any) bool { return holds(item, value) })
+		})
 	}
-	for _, key := range slices.Sorted(maps.Keys(t.Annotations)) {
-		if strings.Contains(key, "checksum") {
-			_, _ = fmt.Fprintln(hash, key, t.Annotations[key])
-		}
-	}
-	return hash.Sum64()
+	return whole == part
 }
 
 // PodOf makes a pod from a template, with those of the API server's defaults that a record would show.

@@ -49,15 +49,16 @@ const deployment, statefulSet = "Deployment", "StatefulSet"
 
 // New compares manifests with a snapshot that was read with cluster.NeedPlacement and cluster.NeedTemplates.
 //
-// A new image leaves the pods where they are, since the scheduler's choices are no fault of the change. That does not hold
-// if its rollout would stop for lack of room, which is tried unless the cluster may grow.
+// A template that differs only in what a rehearsal does not read, such as its image, leaves the pods where they are: the scheduler's choices
+// are no fault of the change. That does not hold if its rollout would stop. In a cluster that may grow, only a quota stops it.
 func New(before *cluster.Snapshot, now time.Time, request Request, mayGrow bool) *Set {
-	s := newSet(before, now, request, func(object) bool { return !mayGrow })
+	s := newSet(before, now, request, func(object) bool { return true })
 	if !s.restarted {
 		return s
 	}
-	problems := newState(s.store.Copy(nil), s.workloads, 0).rollOut(s.workloads)
-	return newSet(before, now, request, func(o object) bool { return problems[o] != "" })
+	trial := newState(s.store.Copy(nil), s.workloads, 0)
+	problems := trial.rollOut(s.workloads)
+	return newSet(before, now, request, func(o object) bool { return problems[o] != "" && (!mayGrow || trial.overQuota[o]) })
 }
 
 func newSet(before *cluster.Snapshot, now time.Time, request Request, restarts func(object) bool) *Set {
@@ -136,7 +137,7 @@ func (s *Set) checkNamespace(o object, m *cluster.Manifest) {
 	switch {
 	case m.Namespace == "" && s.request.Namespace == "":
 		doubt = "Its manifest names no namespace, and %s has one of that name. Say with -n which namespace it is for."
-	case s.request.Namespace == "" && (m.Namespace == metav1.NamespaceDefault || m.Namespace == s.request.Home):
+	case m.Namespace == metav1.NamespaceDefault || (s.request.Namespace == "" && m.Namespace == s.request.Home):
 		doubt = "Its manifest names the default namespace, and %s has one of that name. Give -n both to helm template and to preflight."
 	case s.before.Namespace(o.Namespace) == nil && s.before.Count(cluster.Pods, o.Namespace) == 0 && !s.request.creates(o.Namespace):
 		doubt = "Its namespace was not found, and %s has one of that name. Check the name, or add the Namespace to the manifests."

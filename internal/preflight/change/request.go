@@ -32,15 +32,36 @@ func (r Request) Check() error {
 
 // checkNamespaces finds a chart that was rendered without its namespace. It lets a chart put some of its objects elsewhere.
 func (r Request) checkNamespaces(objects []object) error {
+	if r.Namespace == "" {
+		return r.checkWithoutNamespace()
+	}
 	wrong := slices.IndexFunc(objects, func(o object) bool { return o.Namespace == metav1.NamespaceDefault })
 	if !slices.ContainsFunc(objects, func(o object) bool { return o.Namespace == r.Namespace }) {
 		wrong = 0
 	}
-	if r.Namespace == "" || wrong < 0 || objects[wrong].Namespace == r.Namespace {
+	if wrong < 0 || objects[wrong].Namespace == r.Namespace {
 		return nil
 	}
 	o := objects[wrong]
-	return fmt.Errorf("-n is %s, but %s %q names the namespace %q; give helm template the same -n, or leave it out here", r.Namespace, o.kind, o.Name, o.Namespace)
+	return fmt.Errorf("-n is %s, but %s %q names the namespace %q; if that is wrong, give helm template -n too, and otherwise give it as -n here", r.Namespace, o.kind, o.Name, o.Namespace)
+}
+
+// checkWithoutNamespace refuses to guess whether the objects that name none go with the others, as with Helm, or to the kubeconfig's.
+func (r Request) checkWithoutNamespace() error {
+	var named, unnamed *cluster.Manifest
+	for _, m := range r.Manifests {
+		switch {
+		case m.Record == nil && (m.Admits == nil || !m.Admits.Namespaced):
+		case m.Namespace == "":
+			unnamed = m
+		default:
+			named = m
+		}
+	}
+	if named == nil || unnamed == nil {
+		return nil
+	}
+	return fmt.Errorf("%s %q names the namespace %q, and %s %q names none; say with -n which it is for", named.Kind, named.Name, named.Namespace, unnamed.Kind, unnamed.Name)
 }
 
 func (r Request) creates(namespace string) bool {

@@ -74,7 +74,9 @@ func (r *rollout) whyUnfinished() string {
 // start creates a pod and schedules it. It returns nil if a quota refuses it.
 func (r *rollout) start(record *cluster.Pod) *pod {
 	p := r.byRecord[record]
-	if quota := r.create(p); quota != nil {
+	quota := r.create(p)
+	r.overQuota[r.object] = quota != nil
+	if quota != nil {
 		r.stopped = fmt.Sprintf("ResourceQuota %s has no room for a new pod", quota.Key)
 		return nil
 	}

@@ -25,6 +25,8 @@ type state struct {
 	byRecord map[*cluster.Pod]*pod
 	// quotas are copies, by namespace.
 	quotas map[string][]*cluster.Quota
+	// overQuota has the workloads whose last new pod a quota refused.
+	overQuota map[object]bool
 	// preempted wait for another node.
 	preempted []*pod
 	// moves counts what has happened.
@@ -46,6 +48,7 @@ func (p *pod) ready() bool { return p.healthy && p.Node != nil }
 
 func newState(snapshot *cluster.Snapshot, workloads []*workload, guess int) *state {
 	s := &state{place: placement.New(snapshot), noise: 0.02, byRecord: map[*cluster.Pod]*pod{}, quotas: map[string][]*cluster.Quota{}}
+	s.overQuota = map[object]bool{}
 	s.rand = rand.New(rand.NewPCG(uint64(guess), 0)) //nolint:gosec // Seeded, so that the same input gives the same answer.
 	if guess%2 == 1 {
 		s.noise = 1

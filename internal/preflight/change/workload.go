@@ -75,7 +75,7 @@ func (s *Set) putWorkload(o object, m *cluster.Manifest, hpa *cluster.HPA) {
 	if m != nil {
 		w.spec = m.Spec
 		// The API server's default takes the place of a field that is removed. An HPA that is at work soon undoes that.
-		if old != nil && old.Template != nil && old.Template.AppliedReplicas && s.hpasBefore[o] == nil {
+		if old != nil && old.Template != nil && s.hpasBefore[o] == nil && (old.Template.AppliedReplicas || (old.Template.PatchedByHelm && hpa != nil)) {
 			w.replicas = 1
 		}
 	}
@@ -121,7 +121,7 @@ func (s *Set) applyManifest(w *workload, m *cluster.Manifest, old *cluster.Workl
 	if template != nil {
 		w.rolls = template.RuntimeClass != manifest.Template.RuntimeClass || template.Pod.Node() != manifest.Template.Pod.Node() ||
 			!w.alike(template.Pod, manifest.Template.Pod)
-		if !w.rolls && template.Program != manifest.Template.Program && w.kind == deployment && s.restarts(w.object) {
+		if !w.rolls && w.kind == deployment && s.restarts(w.object) && !template.Has(&w.spec.Template) {
 			w.rolls = true
 			s.restarted = true
 		}

@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/teardown-exporter/teardown-exporter/internal/model/cluster"
@@ -17,28 +18,38 @@ type Revised struct {
 	Pod *cluster.Pod
 	// Exists is true if Pod is a real one. Otherwise no pod has the template yet.
 	Exists bool
-	// Guessed is true if the pods may be free to run on more nodes than Pod is.
-	Guessed bool
+	// AtBest is set if the pods may be free to run on more nodes than Pod is.
+	AtBest *cluster.Pod
+	// Moves is true if the scheduler sees a difference from today's pods.
+	Moves bool
 	// Doubt says what could not be worked out, or is "".
 	Doubt string
 }
 
 // Revise takes all the pods of a StatefulSet that has a Revision.
 func (s Server) Revise(revision *cluster.Revision, pods []*cluster.Pod) *Revised {
-	r := &Revised{Guessed: revision.DependsOnOrder}
+	r := &Revised{}
 	for _, p := range pods {
 		if revision.Has(p) && (r.Pod == nil || p.Ready) {
 			r.Pod = p
 			r.Exists = true
 		}
 	}
-	earlier := pods[0]
+	earlier := pods[max(slices.IndexFunc(pods, revision.Changes), 0)]
 	if !r.Exists {
-		pod := cluster.PodOf(revision.Template)
-		pod.Namespace = earlier.Namespace()
-		metav1.SetMetaDataLabel(&pod.ObjectMeta, appsv1.StatefulSetRevisionLabel, revision.Name)
-		r.Guessed = assumeTheWorst(&pod.Spec, earlier) || r.Guessed
-		r.Pod, r.Doubt = s.Admit(pod, earlier, nil)
+		worst := cluster.PodOf(revision.Template)
+		worst.Namespace = earlier.Namespace()
+		metav1.SetMetaDataLabel(&worst.ObjectMeta, appsv1.StatefulSetRevisionLabel, revision.Name)
+		best := worst.DeepCopy()
+		if assumeTheWorst(&worst.Spec, earlier) {
+			best.Spec.Tolerations = append(best.Spec.Tolerations, rulesOf(earlier).Tolerations...)
+			r.AtBest, _ = s.Admit(best, earlier, nil)
+		}
+		r.Pod, r.Doubt = s.Admit(worst, earlier, nil)
+	}
+	r.Moves = r.AtBest != nil || !equality.Semantic.DeepEqual(rulesOf(r.Pod), rulesOf(earlier))
+	if revision.DependsOnOrder {
+		r.AtBest = earlier
 	}
 	if feature := r.Pod.Scheduling().Unmodelled; feature != earlier.Scheduling().Unmodelled && feature != "" {
 		r.Doubt = "It uses " + feature + ", which the rehearsal does not model."

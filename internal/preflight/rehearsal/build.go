@@ -57,7 +57,7 @@ func newModel(in Input) *model {
 		m.mostVolumes = max(m.mostVolumes, n.Volumes)
 	}
 	// What these remember is no longer needed.
-	m.PDBsOf, m.WorkloadOf, m.Successor, m.CannotCreate, m.Migrates = nil, nil, nil, nil, nil
+	m.PDBsOf, m.WorkloadOf, m.Successor, m.AtBest, m.CannotCreate, m.Migrates = nil, nil, nil, nil, nil, nil
 	return m
 }
 
@@ -116,6 +116,9 @@ func (m *model) newReplica(record, next *cluster.Pod, workloads map[string]*work
 	r.nextClass = r.original.Class
 	if next != record {
 		r.nextClass = m.place.ClassOf(next)
+		if best := m.AtBest(record); best != nil {
+			r.bestClass = m.place.ClassOf(best)
+		}
 	}
 	r.replacedAtOnce = r.workload.kind == "ReplicaSet" || r.workload.kind == "ReplicationController"
 	r.ailing = !record.Ready && !record.Deleting()

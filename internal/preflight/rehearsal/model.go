@@ -77,9 +77,9 @@ type replica struct {
 	original pod
 	workload *workload
 	pdb      *pdb
-	// nextClass is that of its successors.
-	nextClass *placement.Class
-	charges   []charge
+	// nextClass is that of its successors. bestClass is from AtBest, and is usually nil.
+	nextClass, bestClass *placement.Class
+	charges              []charge
 	// ready counts those that are Ready.
 	ready int32
 	// latest is the ID of the last of them.

@@ -89,7 +89,7 @@ func modelOf(t *testing.T, shape pools.Shape) *model {
 	in := Input{
 		Options: Options{Surge: shape.Surge}, Snapshot: diagnosis.Snapshot, Now: d.Taken,
 		Catalog: diagnosis.Catalog, PDBsOf: diagnosis.Evictions.PDBsOf, WorkloadOf: diagnosis.Evictions.RecordOf, CannotCreate: no, Migrates: no,
-		Successor: diagnosis.Snapshot.Successor,
+		Successor: diagnosis.Snapshot.Successor, AtBest: func(*cluster.Pod) *cluster.Pod { return nil },
 	}
 	for _, n := range cluster.Sorted(cluster.All[*cluster.Node](in.Snapshot, cluster.Nodes)) {
 		in.Nodes = append(in.Nodes, n.Name)

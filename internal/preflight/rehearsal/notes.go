@@ -252,6 +252,7 @@ func (r *run) describeUnplaced(n *Note, p *pod, t *target) {
 			return r.Autoscaled[node.Name] && r.place.FitsOnCopy(p.Class, node, r.fixedOn(node))
 		})
 		n.ReachesUnknownRoom = len(r.UnknownRoom) > 0 && r.place.Reaches(p.Class, func(node *placement.Node) bool { return r.UnknownRoom[node.Name] })
+		n.FitsAtBest = p.bestClass != nil && len(r.place.Options(nil, p.bestClass, nil)) > 0
 		n.Uncertain = p.unmodelled() != "" || !p.workload.modelled
 	}
 }

@@ -45,6 +45,8 @@ type Input struct {
 	WorkloadOf func(*cluster.Pod) *cluster.Workload
 	// Successor returns a pod as its replacement will be. That is usually the pod itself.
 	Successor func(*cluster.Pod) *cluster.Pod
+	// AtBest returns it with the fewest rules that it may have, or nil if those of Successor are known.
+	AtBest func(*cluster.Pod) *cluster.Pod
 	// CannotCreate is true if the API server would refuse the pod's replacement.
 	CannotCreate func(*cluster.Pod) bool
 	// Migrates is true of a Ready pod that leaves only once its replacement is Ready on another node.
@@ -112,6 +114,8 @@ type Note struct {
 	FitsOnNewNode, TiedToNode bool
 	// FitsOnAutoscaled is true if a new node like one of Autoscaled would take it, and ReachesUnknownRoom if one of UnknownRoom may.
 	FitsOnAutoscaled, ReachesUnknownRoom bool
+	// FitsAtBest is true if a node would take it with the fewest rules that it may have.
+	FitsAtBest bool
 	// Uncertain is true if the replacement depends on something that is not modelled.
 	Uncertain bool
 }
