@@ -110,6 +110,10 @@ func TestWhatManifestsMakeWorse(t *testing.T) {
 	spread := func() *fixture.Cluster {
 		return deployed("Deployment", spec(apart)).YAML(cluster.DeploymentClues, db("replicas: 2,", "500m", apart))
 	}
+	runs := func(fields string) string {
+		return strings.Replace(db("replicas: 2,", "500m", apart), "image:", fields+" image:", 1)
+	}
+	running := func(fields string) *fixture.Cluster { return spread().YAML(cluster.DeploymentClues, runs(fields)) }
 	autoscaled := []string{db("", "500m", ""), hpaYAML("Deployment", 1, 5)}
 	quota := "{metadata: {namespace: shop, name: q}, status: {hard: {pods: 2}, used: {pods: 2}}}"
 	autoscaler := func(c *fixture.Cluster) *fixture.Cluster {
@@ -125,7 +129,7 @@ func TestWhatManifestsMakeWorse(t *testing.T) {
 		"Helm, in a dump":           {deployedWith(inARelease), autoscaled, "blocked", "blocked", "from 2 to 1 replicas"},
 		"scaled by hand":            {setBy("manager: kubectl, operation: Update, subresource: scale"), autoscaled[:1], "drains", "drains", ""},
 		"owned by both":             {setBy(`manager: kubectl, operation: Update, fieldsV1: {"f:spec": {"f:replicas": {}}}}, {manager: helm, operation: Apply`), autoscaled, "at_risk", "at_risk", "minReplicas of 1"},
-		"scaled, and then an HPA":   {setBy("manager: kubectl, operation: Update, subresource: scale"), autoscaled, "blocked", "blocked", "from 2 to 1 replicas"},
+		"scaled, and then an HPA":   {setBy("manager: kubectl, operation: Update, subresource: scale"), autoscaled, "blocked", "blocked", "if its last manifest had the field"},
 		"never applied":             {lastApplied("{}"), autoscaled[:1], "drains", "drains", ""},
 		"scaled by its HPA":         {deployedWith(inARelease).YAML(cluster.HPAClues, strings.Replace(autoscaled[1], "{name:", "{namespace: shop, name:", 1)), autoscaled, "drains", "at_risk", ""},
 		"one replica":               {app(), []string{db("replicas: 1,", "500m", "")}, "blocked", "blocked", "from 2 to 1 replicas"},
@@ -142,6 +146,9 @@ func TestWhatManifestsMakeWorse(t *testing.T) {
 		"any other field":           {spread(), []string{db("", "500m", apart+"hostname: db,")}, "at_risk", "at_risk", "!anti-affinity"},
 		"a field that others added": {spread().YAML(cluster.DeploymentClues, db("replicas: 2,", "500m", apart+"hostname: db,")), []string{db("", "0.5", apart)}, "drains", "drains", ""},
 		"one that a quota stops":    {autoscaler(app().YAML(cluster.QuotaClues, quota)), []string{image(db("", "500m", ""))}, "drains", "drains", "!ResourceQuota shop/q"},
+		"an argument less":          {running("args: [a, b],"), []string{runs("args: [a],")}, "at_risk", "at_risk", "!anti-affinity"},
+		"an empty variable":         {running("env: [{name: A, value: b}],"), []string{runs("env: [{name: A}],")}, "at_risk", "at_risk", "!anti-affinity"},
+		"an amount that is rounded": {spread(), []string{db("", "0.4995", apart)}, "drains", "drains", ""},
 		"the image that it has":     {spread(), []string{db("", "500m", apart)}, "drains", "drains", ""},
 		"one that may get a node":   {autoscaler(spread()), []string{image(db("", "500m", apart))}, "drains", "drains", ""},
 		"no surge":                  {app(), []string{db(recreate, "500m", apart)}, "drains", "drains", "its pod template"},

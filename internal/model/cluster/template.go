@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -51,9 +52,24 @@ func withTemplate(record Record, o *metav1.ObjectMeta, t *corev1.PodTemplateSpec
 func (t *Template) Has(manifest *corev1.PodTemplateSpec) bool {
 	var own corev1.PodTemplateSpec
 	_ = own.Unmarshal(t.encoded) // It was made by Marshal.
-	whole, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&own)
-	part, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(manifest)
+	has, wanted := PodOf(&own), PodOf(manifest)
+	for c := range containersOf(&wanted.Spec) {
+		for other := range containersOf(&has.Spec) {
+			if other.Name == c.Name && !runsAs(other, c) {
+				return false
+			}
+		}
+	}
+	whole, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(has)
+	part, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(wanted)
 	return holds(whole, part)
+}
+
+// runsAs compares the fields in which order counts, and so does an empty value.
+func runsAs(has, wanted *corev1.Container) bool {
+	return slices.Equal(has.Command, wanted.Command) && slices.Equal(has.Args, wanted.Args) && !slices.ContainsFunc(wanted.Env, func(v corev1.EnvVar) bool {
+		return !slices.ContainsFunc(has.Env, func(other corev1.EnvVar) bool { return other.Name == v.Name && other.Value == v.Value })
+	})
 }
 
 func holds(whole, part any) bool {
@@ -93,6 +109,8 @@ func PodOf(t *corev1.PodTemplateSpec) *corev1.Pod {
 		}
 	}
 	for c := range containersOf(&pod.Spec) {
+		roundUp(c.Resources.Limits)
+		roundUp(c.Resources.Requests)
 		requests := corev1.ResourceList{}
 		maps.Copy(requests, c.Resources.Limits)
 		maps.Copy(requests, c.Resources.Requests)
@@ -108,6 +126,13 @@ func PodOf(t *corev1.PodTemplateSpec) *corev1.Pod {
 		}
 	}
 	return pod
+}
+
+func roundUp(list corev1.ResourceList) {
+	for name, amount := range list {
+		amount.RoundUp(resource.Milli)
+		list[name] = amount
+	}
 }
 
 // NewPod makes the record of a pod, as NeedPlacement does.

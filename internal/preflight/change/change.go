@@ -137,9 +137,9 @@ func (s *Set) checkNamespace(o object, m *cluster.Manifest) {
 	switch {
 	case m.Namespace == "" && s.request.Namespace == "":
 		doubt = "Its manifest names no namespace, and %s has one of that name. Say with -n which namespace it is for."
-	case m.Namespace == metav1.NamespaceDefault || (s.request.Namespace == "" && m.Namespace == s.request.Home):
+	case s.request.Namespace == "" && (m.Namespace == metav1.NamespaceDefault || m.Namespace == s.request.Home):
 		doubt = "Its manifest names the default namespace, and %s has one of that name. Give -n both to helm template and to preflight."
-	case s.before.Namespace(o.Namespace) == nil && s.before.Count(cluster.Pods, o.Namespace) == 0 && !s.request.creates(o.Namespace):
+	case o.Namespace != metav1.NamespaceDefault && s.before.Namespace(o.Namespace) == nil && s.before.Count(cluster.Pods, o.Namespace) == 0 && !s.request.creates(o.Namespace):
 		doubt = "Its namespace was not found, and %s has one of that name. Check the name, or add the Namespace to the manifests."
 	default:
 		return

@@ -72,22 +72,25 @@ func (s *Set) putWorkload(o object, m *cluster.Manifest, hpa *cluster.HPA) {
 		s.note(o, isNew)
 		w.replicas = 1
 	}
+	why := ""
 	if m != nil {
 		w.spec = m.Spec
 		// The API server's default takes the place of a field that is removed. An HPA that is at work soon undoes that.
 		if old != nil && old.Template != nil && s.hpasBefore[o] == nil && (old.Template.AppliedReplicas || (old.Template.PatchedByHelm && hpa != nil)) {
 			w.replicas = 1
+			why = ", if its last manifest had the field that this one lacks"
 		}
 	}
 	if w.spec.Replicas != nil {
 		w.replicas = int(*w.spec.Replicas)
+		why = ""
 	}
 	// An HPA leaves a workload alone that has been scaled to 0.
 	if hpa != nil && w.replicas > 0 {
 		w.replicas = min(max(w.replicas, int(hpa.Min)), int(hpa.Max))
 	}
 	if exists && w.replicas != was {
-		s.note(o, fmt.Sprintf("from %d to %d replicas", was, w.replicas))
+		s.note(o, fmt.Sprintf("from %d to %d replicas%s", was, w.replicas, why))
 	}
 	var next *cluster.Pod
 	if m != nil {
