@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -63,7 +64,24 @@ func newWorld(tb testing.TB) *world {
 	)
 	w.pdbs = w.follow(w.Client.PolicyV1().RESTClient(), "poddisruptionbudgets", &policyv1.PodDisruptionBudget{}, func(any) {})
 	w.pods = w.follow(w.Client.CoreV1().RESTClient(), "pods", &corev1.Pod{}, w.kubelet)
+	w.follow(w.Client.AppsV1().RESTClient(), "replicasets", &appsv1.ReplicaSet{}, w.shortenBackOff)
 	return w
+}
+
+// shortenBackOff touches a ReplicaSet that a quota has refused, so that it tries again in seconds and not in up to 17 minutes.
+func (w *world) shortenBackOff(o any) {
+	set := o.(*appsv1.ReplicaSet)
+	if !slices.ContainsFunc(set.Status.Conditions, func(c appsv1.ReplicaSetCondition) bool { return strings.Contains(c.Message, "exceeded quota") }) {
+		return
+	}
+	if _, begun := w.handled.LoadOrStore(set.UID, true); begun {
+		return
+	}
+	time.AfterFunc(3*time.Second, func() {
+		w.handled.Delete(set.UID)
+		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"test/touched":%q}}}`, time.Now())
+		_, _ = w.Client.AppsV1().ReplicaSets(set.Namespace).Patch(w.ctx, set.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	})
 }
 
 func (w *world) follow(client rest.Interface, resource string, object runtime.Object, changed func(any)) cache.Indexer {

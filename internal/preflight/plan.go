@@ -183,6 +183,8 @@ func (r reading) problemOf(note rehearsal.Note) finding.Problem {
 		return r.trapped(note)
 	case rehearsal.OverQuota:
 		return r.overQuota(note)
+	case rehearsal.BacksOff:
+		return r.backsOff(note)
 	case rehearsal.HeldBack:
 		return r.heldBack(note)
 	case rehearsal.Unevictable:

@@ -54,7 +54,7 @@ func TestQuotas(t *testing.T) {
 	alone := pool("", "").Pod("shop", "web", fixture.On("n1"), fixture.OwnedBy("ReplicaSet/web"))
 	expect(t, Request{}, map[string]expectation{
 		"room":                        {quota(twoOnN1(halfCPU), "", "requests.cpu: 2", "requests.cpu: 1"), "drains", ""},
-		"exactly full":                {quota(twoOnN1(halfCPU), "", "requests.cpu: 1", "requests.cpu: 1"), "drains", ""},
+		"exactly full":                {quota(twoOnN1(halfCPU), "", "requests.cpu: 1", "requests.cpu: 1"), "drains", "quota_full"},
 		"exceeded":                    {quota(twoOnN1(halfCPU), "", "requests.cpu: 900m", "requests.cpu: 1"), "deadlock", `{"requests.cpu":"1500m"}`},
 		"exceeded by others":          {quota(twoOnN1(halfCPU), "", "services: 1", "services: 2"), "drains", ""},
 		"too many pods":               {over(""), "deadlock", "2 of 1 pods"},
@@ -68,6 +68,17 @@ func TestQuotas(t *testing.T) {
 		"a default that is too large": {quota(twoOnN1(halfCPU), "", "limits.cpu: 500m", "limits.cpu: 0").YAML(cluster.LimitRangeClues, defaults), "deadlock", `{"limits.cpu":"3"}`},
 		"one that may have":           {noLimits().Unread(cluster.LimitRangeClues), "at_risk", "may not be replaced"},
 	})
+}
+
+func TestAFullQuotaMayOutlastTheDrainer(t *testing.T) {
+	quota := func(hard int) *fixture.Cluster {
+		return twoOnN1().YAML(cluster.QuotaClues, fmt.Sprintf("{metadata: {namespace: shop, name: q}, status: {hard: {pods: %d}, used: {pods: 2}}}", hard))
+	}
+	expect(t, Request{Timeout: 15 * time.Minute, HasTimeout: true}, map[string]expectation{
+		"full":              {quota(2), "at_risk", `{"pods":"3"}`},
+		"room for one more": {quota(3), "drains", ""},
+	})
+	expect(t, Request{Timeout: time.Hour, HasTimeout: true}, map[string]expectation{"a longer limit": {quota(2), "drains", "quota_full"}})
 }
 
 // Each replacement takes the room of whichever pod has gone first.

@@ -3,6 +3,8 @@ package preflight
 import (
 	"fmt"
 	"maps"
+	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -108,5 +110,28 @@ func (r reading) overQuota(note rehearsal.Note) finding.Problem {
 	return finding.Problem{
 		Outcome: finding.WouldOutage, Cause: full.cause, Root: workloadRoot(note.Pod), Steps: full.steps,
 		Summary: fmt.Sprintf("An evicted pod of %s %s not be replaced: %s", nameOf(note.Pod), verb, full.why),
+	}
+}
+
+// longestBackOff is how long a ReplicaSet that was refused many times waits before it tries again. Room in the quota does not wake it.
+const longestBackOff = 1000 * time.Second
+
+// backsOff is a replacement that has room only once the old pod is gone. That is a problem if the drainer may not wait for the next try.
+func (r reading) backsOff(note rehearsal.Note) finding.Problem {
+	if slices.ContainsFunc(r.seen.Notes, func(n rehearsal.Note) bool { return n.Quota == note.Quota && n.Kind != rehearsal.BacksOff }) {
+		return finding.Problem{}
+	}
+	drain := r.result.drain
+	if drain.limit.After == 0 || drain.limit.After > time.Duration(r.seen.Expected)*time.Second+longestBackOff {
+		r.result.addEffect(finding.QuotaFull, note.Pod, note.Quota.Name)
+		return finding.Problem{}
+	}
+	b := &advice.Builder{}
+	admission.ExplainQuota(b, r.onceReplaced(note.Quota), r.successor(note.Refused))
+	b.SafeStep("Give the quota room for all its pods that leave a node at the same time, or remove what is not needed.", advice.KubectlOn("describe", "resourcequota", note.Quota.Key))
+	return finding.Problem{
+		Outcome: finding.AtRisk, Cause: finding.TooSlow, Root: workloadRoot(note.Pod), Steps: b.Build().Steps,
+		Summary: fmt.Sprintf("ResourceQuota %s refuses a replacement of %s until the old pod is gone. Its ReplicaSet may then take 17 minutes to try again, while its PDB waits.%s",
+			note.Quota.Key, nameOf(note.Pod), drain.atLimit()),
 	}
 }

@@ -27,6 +27,7 @@ const (
 	EmptyDirLost Cause = "empty_dir_lost"
 	LongGrace    Cause = "long_grace_period"
 	PacedByPDB   Cause = "paced_by_pdb"
+	QuotaFull    Cause = "quota_full"
 	MayReturn    Cause = "may_return"
 )
 
@@ -45,6 +46,7 @@ var effectTable = []effectWords{
 	{Preempted, GoesDown, "is preempted", "Replacements would preempt pods of a lower priority: %s."},
 	{EmptyDirLost, GoesDown, "loses its emptyDir data", "kubectl needs --delete-emptydir-data for pods with emptyDir volumes, whose data is lost: %s."},
 	{LongGrace, Slows, "has a long grace period", "These workloads have a long grace period, and the drain waits if they use it: %s."},
+	{QuotaFull, Slows, "may wait for its quota", "A full ResourceQuota refuses a replacement until the old pod is gone, and its ReplicaSet may take 17 minutes to try again: %s."},
 	{PacedByPDB, Slows, "moves only some pods at once", "A PDB lets only some of a node's pods go at once, and the rest wait for the replacements: %s."},
 	{MayReturn, Slows, "tolerates the cordon", "These workloads tolerate the cordon, so a replacement may land on a drained node: %s."},
 }

@@ -79,6 +79,8 @@ const (
 	Trapped
 	// OverQuota is a replacement that a ResourceQuota still refuses when the node is back.
 	OverQuota
+	// BacksOff is one under a PDB that a quota refuses at first, so that its ReplicaSet tries again later.
+	BacksOff
 	// HeldBack is one that its StatefulSet has not created by then, because an earlier pod is not Ready.
 	HeldBack
 	Unmodelled

@@ -146,6 +146,9 @@ func (r *run) replace(old *pod, cause *target) {
 		p.replaces, p.from = old, cause
 		r.set(p, state{phase: awaited})
 		r.queue = append(r.queue, p)
+		if r.timing == expected && p.replacedAtOnce && p.pdb != nil && p.refusingQuota() != nil {
+			describeRefused(r.note(cause, BacksOff, p), p)
+		}
 	}
 }
 
