@@ -52,25 +52,26 @@ const deployment, statefulSet = "Deployment", "StatefulSet"
 // A template that differs only in what a rehearsal does not read, such as its image, leaves the pods where they are: the scheduler's choices
 // are no fault of the change. That does not hold if its rollout would stop. In a cluster that may grow, only a quota stops it.
 func New(before *cluster.Snapshot, now time.Time, request Request, mayGrow bool) *Set {
-	s := newSet(before, now, request, func(object) bool { return true })
+	pods := map[object][]*cluster.Pod{}
+	for _, p := range cluster.Sorted(cluster.All[*cluster.Pod](before, cluster.Pods)) {
+		if !p.Terminal() && !p.Deleting() {
+			o := workloadAt(p.Namespace(), p.Workload())
+			pods[o] = append(pods[o], p)
+		}
+	}
+	s := newSet(before, now, request, pods, func(object) bool { return true })
 	if !s.restarted {
 		return s
 	}
 	trial := newState(s.store.Copy(nil), s.workloads, 0)
 	problems := trial.rollOut(s.workloads)
-	return newSet(before, now, request, func(o object) bool { return problems[o] != "" && (!mayGrow || trial.overQuota[o]) })
+	return newSet(before, now, request, pods, func(o object) bool { return problems[o] != "" && (!mayGrow || trial.overQuota[o]) })
 }
 
-func newSet(before *cluster.Snapshot, now time.Time, request Request, restarts func(object) bool) *Set {
+func newSet(before *cluster.Snapshot, now time.Time, request Request, pods map[object][]*cluster.Pod, restarts func(object) bool) *Set {
 	s := &Set{
 		request: request, restarts: restarts, now: now, before: before, store: before.Fork(), clues: before.Clues().Fork(),
-		changes: map[object]*finding.Change{}, pods: map[object][]*cluster.Pod{}, replicas: map[object]int{}, hpasBefore: hpasIn(before.Clues()),
-	}
-	for _, p := range cluster.Sorted(cluster.All[*cluster.Pod](before, cluster.Pods)) {
-		if !p.Terminal() && !p.Deleting() {
-			o := workloadAt(p.Namespace(), p.Workload())
-			s.pods[o] = append(s.pods[o], p)
-		}
+		changes: map[object]*finding.Change{}, pods: pods, replicas: map[object]int{}, hpasBefore: hpasIn(before.Clues()),
 	}
 	for _, m := range request.Manifests {
 		if m.Admits != nil {

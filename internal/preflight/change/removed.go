@@ -1,8 +1,6 @@
 package change
 
 import (
-	"slices"
-
 	"github.com/teardown-exporter/teardown-exporter/internal/diagnose/eviction"
 	"github.com/teardown-exporter/teardown-exporter/internal/model/cluster"
 )
@@ -64,7 +62,7 @@ func (r removal) dropWorkloadsUnder(pdb *cluster.PDB) {
 			if o := (object{kind, w.Key}); pdb.Selector.Matches(w.PodLabels) && r.drops(kind, w.Key, w.ManagedBy, cluster.MayPrune) {
 				r.clues.Delete(eviction.WorkloadKinds[kind], w.Key)
 				r.replicas[o] = 0
-				r.workloads = append(r.workloads, &workload{object: o, spec: &cluster.WorkloadSpec{}, pods: slices.Clone(r.pods[o])})
+				r.workloads = append(r.workloads, &workload{object: o, spec: &cluster.WorkloadSpec{}, pods: r.pods[o]})
 			}
 		}
 	}

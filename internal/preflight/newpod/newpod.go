@@ -103,11 +103,7 @@ func inherit(pod *corev1.Pod, earlier *cluster.Pod, old *cluster.Template) {
 	has, asked = rulesOf(earlier), rulesOf(old.Pod)
 	pod.Labels = withAdded(pod.Labels, labelsOf(earlier), labelsOf(old.Pod))
 	pod.Spec.NodeSelector = withAdded(pod.Spec.NodeSelector, has.NodeSelector, asked.NodeSelector)
-	for _, t := range has.Tolerations {
-		if !slices.ContainsFunc(asked.Tolerations, func(other corev1.Toleration) bool { return other.MatchToleration(&t) }) {
-			pod.Spec.Tolerations = append(pod.Spec.Tolerations, t)
-		}
-	}
+	pod.Spec.Tolerations = append(pod.Spec.Tolerations, addedTolerations(has, asked)...)
 	if asked.Affinity == nil {
 		pod.Spec.Affinity = cmp.Or(pod.Spec.Affinity, has.Affinity)
 	}
@@ -115,6 +111,13 @@ func inherit(pod *corev1.Pod, earlier *cluster.Pod, old *cluster.Template) {
 		// It is the cluster's default.
 		pod.Spec.PriorityClassName = cmp.Or(pod.Spec.PriorityClassName, earlier.Admission().PriorityClass())
 	}
+}
+
+// addedTolerations are those that a pod has and a template does not ask for.
+func addedTolerations(has, asked *corev1.PodSpec) []corev1.Toleration {
+	return slices.DeleteFunc(slices.Clone(has.Tolerations), func(t corev1.Toleration) bool {
+		return slices.ContainsFunc(asked.Tolerations, func(other corev1.Toleration) bool { return other.MatchToleration(&t) })
+	})
 }
 
 // withAdded returns own, with the keys that a pod has and its template did not ask for.

@@ -70,14 +70,11 @@ func assumeTheWorst(spec *corev1.PodSpec, earlier *cluster.Pod) (guessed bool) {
 	guessed = !maps.Equal(selector, spec.NodeSelector) || (spec.Affinity == nil && has.Affinity != nil)
 	spec.NodeSelector = selector
 	spec.Affinity = cmp.Or(spec.Affinity, has.Affinity)
-	for _, t := range has.Tolerations {
-		_, forResource := has.Containers[0].Resources.Requests[corev1.ResourceName(t.Key)]
-		switch {
-		case slices.ContainsFunc(spec.Tolerations, func(other corev1.Toleration) bool { return other.MatchToleration(&t) }):
-		case forResource || t.Key == corev1.TaintNodeMemoryPressure:
+	for _, t := range addedTolerations(has, spec) {
+		if _, forResource := has.Containers[0].Resources.Requests[corev1.ResourceName(t.Key)]; forResource || t.Key == corev1.TaintNodeMemoryPressure {
 			// The API server's own admission plugins add these.
 			spec.Tolerations = append(spec.Tolerations, t)
-		default:
+		} else {
 			guessed = true
 		}
 	}
